@@ -1,11 +1,15 @@
-"""A locked clang with ccache and precompiled headers: fast, and never stale."""
+"""Locked compilers with ccache and precompiled headers: fast, and never stale."""
 
 import json
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from kiln import figures, manifest, share_conda_packages, workspace
 
+from torchkiln.compile import includes, precompile, scan_record
 from torchkiln.compile.header_sets import choose_sets
 from torchkiln.compile.includes import read_text
 
@@ -110,6 +114,59 @@ def test_a_locked_toolchain_builds_quickly_and_never_stale(kiln, cache, monkeypa
     assert list((bundled / "zstd").iterdir())
 
 
+@pytest.mark.linux
+def test_gcc_gets_precompiled_headers_and_never_an_outdated_one(kiln, cache):
+    share_conda_packages(cache)
+    recipe = RECIPE.replace("clang-19", "gcc-12") + "options: {STEP: 2}"
+    kiln.write({f"src/{name}": text for name, text in FILES.items()} | {"hello.yaml": recipe})
+    cold = kiln.apart("build", "hello.yaml", "--json").json
+    assert (figures(cold)["with_precompiled_headers"], figures(cold)["fell_back"]) == (PARTS, 0)
+    assert kiln.greeting(cold) == str(2 * (PARTS + 10))
+
+    # A compiled set that gcc refuses costs time, and changes no byte.
+    (compiled,) = workspace(cold).glob("pch/*/*.gch")
+    compiled.write_bytes(b"damaged")
+    first = workspace(cold) / "build/CMakeFiles/hello.dir/part0.cpp.o"
+    before = first.read_bytes()
+    first.unlink()
+    by_hand(kiln, "CCACHE_RECACHE=1 ninja -C ../build")
+    assert first.read_bytes() == before
+
+    # Run by hand, Ninja has no planner to tell it that the set is outdated.
+    compiled.unlink()
+    first.unlink()
+    script = "CCACHE_RECACHE=1 ninja -C ../build; sed -i 's/= 1;/= 3;/' include/inner.h; ninja -C ../build"
+    assert by_hand(kiln, f"{script}; ../build/hello").endswith(str(2 * (3 * PARTS + 10)))
+    assert compiled.exists()
+
+
+def by_hand(kiln, script):
+    command = [sys.executable, "-m", "torchkiln", "shell", "hello.yaml"]
+    return subprocess.run(command, input=script, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_build_that_resumes_reads_only_the_includes_that_may_have_changed(kiln, monkeypatch):
+    scanned = []
+
+    def scan(job, units):
+        scanned.append(sorted(Path(unit.source).name for unit in units))
+        return includes.scan(job, units)
+
+    monkeypatch.setattr(scan_record, "scan", scan)
+    monkeypatch.setitem(precompile._OLDEST_COMPILERS, "GNU", "1")
+    files = {f"part{number}.cpp": "" for number in range(4)} | {
+        "CMakeLists.txt": "project(parts CXX)\nfile(GLOB all *.cpp)\nadd_library(parts STATIC ${all})\n",
+        "own.h": "",
+        "main.cpp": '#include "own.h"\nnot C++\n',
+    }
+    recipe = "schema: 1\nproject: cmake\nsource: {path: src}\ntoolchain: host\n"
+    kiln.write({f"src/{name}": text for name, text in files.items()} | {"hello.yaml": recipe})
+    for header in ("", "", "#include <stddef.h>\n"):
+        kiln.write({"src/own.h": header})
+        kiln("build", "hello.yaml", code=1)
+    assert scanned == [sorted(name for name in files if name.endswith(".cpp")), ["main.cpp"]]
+
+
 @pytest.mark.parametrize(
     ("package", "message"), [("zstd=0.0.1", "no such set"), ("other::zstd", "names a channel")]
 )
@@ -120,21 +177,21 @@ def test_packages_that_cannot_be_had(kiln, cache, package, message):
 
 
 def test_a_file_gets_only_headers_that_it_includes():
-    includes = {f"a{n}": ["std", "aten", f"own{n}"] for n in range(9)} | {
+    read = {f"a{n}": ["std", "aten", f"own{n}"] for n in range(9)} | {
         f"b{n}": ["std", "aten", "jit"] for n in range(9)
     }
-    includes |= {"lone": ["python"]}
-    weights = {header: 1 for headers in includes.values() for header in headers} | {
+    read |= {"lone": ["python"]}
+    weights = {header: 1 for headers in read.values() for header in headers} | {
         "std": 400,
         "aten": 900,
         "jit": 3000,
     }
-    sets = choose_sets(includes, weights)
+    sets = choose_sets(read, weights)
     assert sorted((found.headers, len(found.files)) for found in sets) == [
         (("std", "aten"), 9),
         (("std", "aten", "jit"), 9),
     ]
-    assert choose_sets(dict(reversed(includes.items())), weights) == sets
+    assert choose_sets(dict(reversed(read.items())), weights) == sets
 
 
 def test_what_a_file_does_with_macros(tmp_path):

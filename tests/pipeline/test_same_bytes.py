@@ -97,6 +97,8 @@ def test_another_path_user_zone_umask_clock_and_job_count_change_no_byte(kiln, c
 
     seen = [(workspace(built) / "build/seen").read_text().split() for built in (first, second)]
     assert [one != other for one, other in zip(*seen, strict=True)] == [True, True]
+    compiles = (workspace(second) / "state/compiles.jsonl").read_text()
+    assert compiles.count('"kind": "compiled"') == compiles.count('"kind": "object"') > 0
     assert manifest(second)["contents"] == manifest(first)["contents"]
     assert manifest(second)["inputs"] == manifest(first)["inputs"]
     paths = [Path(built["artifacts"][0]["path"]) for built in (first, second)]

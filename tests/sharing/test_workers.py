@@ -10,7 +10,7 @@ from namespaces import TORCHKILN, unshare, within
 
 from torchkiln.inside.launcher.remote import portable_flags
 
-TOOLCHAINS = {"clang": {"compiler": "clang-19", "packages": ["zstd"]}, "the host's": "host"}
+TOOLCHAINS = {name: {"compiler": name, "packages": ["zstd"]} for name in ("clang-19", "gcc-12")}
 
 
 def ordinary_user():
@@ -39,7 +39,7 @@ def test_workers_and_their_loss_change_no_byte(team, servers, toolchain):
     assert figures(spread)["on_workers"] == team.objects - 1
     assert figures(spread)["worker_cpu_seconds"] > 0
     sets = [figures(built)["with_precompiled_headers"] for built in (alone, spread)]
-    assert sets == [team.with_a_set if toolchain == "clang" else 0] * 2
+    assert sets == [team.with_a_set] * 2
 
     team.midway.write_text(f"kill -9 -{processes[1].pid}\n")
     cut_off = team.build("cut-off", TORCHKILN_WORKERS=f"{address}/2").json

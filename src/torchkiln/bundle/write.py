@@ -18,10 +18,10 @@ from torchkiln.errors import InputError
 from torchkiln.events import Listener, Progress, StageFinished, StageStarted
 from torchkiln.fs import appearing
 from torchkiln.job import Settings
+from torchkiln.package.archives import zip_entry
 from torchkiln.pipeline import open_job
 from torchkiln.plan.model import Plan
 from torchkiln.sources.snapshot import snapshot_key
-from torchkiln.toolchain.environment import EPOCH
 
 
 def write_bundle(plan: Plan, settings: Settings, include: Sequence[Path], emit: Listener) -> Path:
@@ -57,12 +57,6 @@ def _refuse_to_overwrite(target: Path) -> None:
     raise InputError(f"{target} exists, and is not a bundle", "Choose another --out, or move that file away.")
 
 
-def _member(name: str, compression: int) -> zipfile.ZipInfo:
-    info = zipfile.ZipInfo(name, time.gmtime(EPOCH)[:6])
-    info.compress_type, info.external_attr = compression, 0o100644 << 16
-    return info
-
-
 def _pack(archive: zipfile.ZipFile, recipe: str, parts: Sequence[Gathered], emit: Listener) -> None:
     trees = {snapshot_key(tree): tree for part in parts for tree in part.trees}
     index = {
@@ -75,15 +69,15 @@ def _pack(archive: zipfile.ZipFile, recipe: str, parts: Sequence[Gathered], emit
             for key, tree in trees.items()
         },
     }
-    archive.writestr(_member(INDEX, zipfile.ZIP_DEFLATED), json.dumps(index))
+    archive.writestr(zip_entry(INDEX, zipfile.ZIP_DEFLATED), json.dumps(index))
     blobs = {entry.id: entry for tree in trees.values() for entry in tree.values()}
     files = {sha256: path for part in parts for sha256, path in part.files.items()}
     for done, name in enumerate([*sorted(blobs), *sorted(files)]):
         emit(Progress(done, len(blobs) + len(files), "sources" if name in blobs else "packages"))
         if name in blobs:
-            archive.writestr(_member(BLOBS + name, zipfile.ZIP_DEFLATED), blobs[name].read())
+            archive.writestr(zip_entry(BLOBS + name, zipfile.ZIP_DEFLATED), blobs[name].read())
             continue
-        info = _member(FILES + name, zipfile.ZIP_STORED)
+        info = zip_entry(FILES + name, zipfile.ZIP_STORED)
         info.file_size = files[name].stat().st_size
         with files[name].open("rb") as source, archive.open(info, "w") as member:
             shutil.copyfileobj(source, member, 1 << 20)

@@ -5,19 +5,22 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from torchkiln.compile.ninja import Unit
+from torchkiln.events import Notice
 from torchkiln.fs import write_text
 from torchkiln.inside.launcher import prerequisites, shared_flags
 
 if TYPE_CHECKING:
     from torchkiln.job import Job
 
+_MANY_FILES = 200
+_SCANNER = "bin/clang-scan-deps"
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w+)[ \t]*(.*)", re.MULTILINE)
 _NAME = re.compile(r"[A-Za-z_]\w*")
@@ -70,47 +73,42 @@ def scan(job: Job, units: list[Unit]) -> dict[str, list[str]]:
     """The headers of each object, in the order of first inclusion. A file that does not preprocess is left out."""
     found: dict[str, list[str]] = {}
     base = job.runner.inside(job.build_dir)
-    sources = {unit.output: unit.source for unit in units}
+    sources = {unit.output: os.path.normpath(unit.source) for unit in units}
     normal: dict[str, str] = {}
+    rule: list[str] = []
 
-    def keep(rule: str) -> None:
-        output = rule.partition(": ")[0].strip()
-        if output in sources:
+    def on_line(line: str) -> None:
+        rule.append(line)
+        if line.endswith("\\\n"):
+            return
+        text = "".join(rule)
+        rule.clear()
+        if (output := text.partition(": ")[0].strip()) in sources:
             paths = (
                 normal.get(path) or normal.setdefault(path, sys.intern(os.path.normpath(Path(base, path))))
-                for path in prerequisites(rule)
+                for path in prerequisites(text)
             )
-            found[output] = [
-                path for path in dict.fromkeys(paths) if path != os.path.normpath(sources[output])
-            ]
+            found[output] = [path for path in dict.fromkeys(paths) if path != sources[output]]
 
-    def collect(command: list[str | Path]) -> None:
-        rule: list[str] = []
-
-        def on_line(line: str) -> None:
-            rule.append(line)
-            if not line.endswith("\\\n"):
-                keep("".join(rule))
-                rule.clear()
-
-        job.attempt(command, cwd=job.build_dir, on_line=on_line, logged=False)
-
-    if (job.workspace.toolchain / "bin" / "clang-scan-deps").exists():
-        database = job.workspace.headers / "scan.json"
-        write_text(
-            database,
-            json.dumps(
-                [
-                    {"directory": base, "file": unit.source, "arguments": [*unit.command, "-w"]}
-                    for unit in units
-                ]
-            ),
-        )
-        collect(["clang-scan-deps", "-j", str(job.parallelism), "-compilation-database", database])
-    else:
-        with ThreadPoolExecutor(job.parallelism) as pool:
-            commands = (
-                [*shared_flags(unit.command), "-w", "-M", "-MT", unit.output, unit.source] for unit in units
-            )
-            list(pool.map(collect, commands))
+    if len(units) >= _MANY_FILES:
+        job.emit(Notice(f"reading the includes of {len(units)} files, to plan precompiled headers"))
+    job.attempt(_scanner(job, units), cwd=job.build_dir, on_line=on_line, logged=False)
     return found
+
+
+def _scanner(job: Job, units: list[Unit]) -> list[str | Path]:
+    """One command that prints a make rule for each file."""
+    jobs, base = str(job.parallelism), job.runner.inside(job.build_dir)
+    if job.effective["CMAKE_CXX_COMPILER_ID"] != "GNU" and (job.workspace.toolchain / _SCANNER).exists():
+        database = job.workspace.headers / "scan.json"
+        rows = [{"directory": base, "file": one.source, "arguments": [*one.command, "-w"]} for one in units]
+        write_text(database, json.dumps(rows))
+        return ["clang-scan-deps", "-j", jobs, "-compilation-database", database]
+    # With a folder of its own, this run leaves the build's logs alone.
+    lines = ["builddir = torchkiln-scan", "rule scan", "  command = $words", "  description = scanned"]
+    for number, unit in enumerate(units):
+        words = shlex.join([*shared_flags(unit.command), "-w", "-M", "-MT", unit.output, unit.source])
+        lines += [f"build torchkiln-scan/{number}: scan", f"  words = {words.replace('$', '$$')}"]
+    graph = job.workspace.headers / "scan.ninja"
+    write_text(graph, "\n".join([*lines, ""]))
+    return ["ninja", "-f", graph, "-j", jobs, "-k", "0"]

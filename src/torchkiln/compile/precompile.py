@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections import defaultdict
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from torchkiln.compile.header_sets import HeaderSet, choose_sets, weight
-from torchkiln.compile.includes import Text, read_text, scan
+from torchkiln.compile.includes import Text, read_text
 from torchkiln.compile.ninja import Unit, generator_objects, stale_objects, units
+from torchkiln.compile.scan_record import includes_of
 from torchkiln.events import Notice
 from torchkiln.fs import digest, read_state, remove, write_state, write_text
 from torchkiln.inside.launcher import shared_flags
+from torchkiln.inside.launcher.header_sets import DESCRIPTION
 from torchkiln.plan.condition import within
 
 if TYPE_CHECKING:
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
 
 _CXX = (".cc", ".cpp", ".cxx")
 _FEWEST_FILES = 4
-_MANY_FILES = 200
-# Those that have -fpch-instantiate-templates.
-_OLDEST_COMPILERS = {"Clang": "11", "AppleClang": "12.0.5"}
+# clang must have -fpch-instantiate-templates, and gcc must be able to load a set at any address.
+_OLDEST_COMPILERS = {"Clang": "11", "AppleClang": "12.0.5", "GNU": "12"}
+_REVISION = 1
 
 
 def plan_headers(job: Job) -> None:
@@ -43,16 +44,16 @@ def plan_headers(job: Job) -> None:
     # A cold build compiles these before there is a plan, so they never get a set: it would change their bytes.
     early = generator_objects(job, (unit.output for unit in every))
     candidates = [unit for unit in every if unit.output not in early and planner.can_share(unit)]
+    if len(candidates) < _FEWEST_FILES:
+        candidates = []
+    objects = digest(_REVISION, [unit.output for unit in candidates])
     known = before.get("fingerprints", {})
     changed = [unit for unit in candidates if unit.output in stale]
-    if before.get("objects") != digest([unit.output for unit in candidates]) or not planner.agrees(
-        changed, known
-    ):
+    if before.get("objects") != objects or not planner.agrees(changed, known):
         sets = planner.plan(candidates)
         for output in known:
             if before["sets"].get(output) != sets.get(output):
                 remove(job.build_dir / output)
-        objects = digest([unit.output for unit in candidates])
         write_state(plan_file, {"sets": sets, "fingerprints": planner.fingerprints, "objects": objects})
         if sets:
             job.emit(
@@ -60,20 +61,12 @@ def plan_headers(job: Job) -> None:
                     f"{len(sets)} of {len(candidates)} C++ files share {len(set(sets.values()))} precompiled headers"
                 )
             )
-    _drop_outdated(job, set(read_state(plan_file)["sets"].values()))
+    _drop_unused(job, set(read_state(plan_file)["sets"].values()))
 
 
-def _drop_outdated(job: Job, wanted: set[str]) -> None:
+def _drop_unused(job: Job, wanted: set[str]) -> None:
     for folder in job.workspace.headers.glob("*/"):
-        if folder.name not in wanted:
-            remove(folder)
-            continue
-        paths = map(job.runner.outside, json.loads((folder / "headers.json").read_text()))
-        stamp = {"times": digest([path.exists() and path.stat().st_mtime_ns for path in paths])}
-        remove(folder / "failed")
-        if read_state(folder / "stamp.json") != stamp:
-            remove(folder / "set.pch")
-            write_state(folder / "stamp.json", stamp)
+        remove(folder / "failed" if folder.name in wanted else folder)
 
 
 class _Planner:
@@ -108,11 +101,7 @@ class _Planner:
 
     def _scan(self, wanted: list[Unit]) -> None:
         if new := [unit for unit in wanted if unit.output not in self.fingerprints]:
-            if len(new) >= _MANY_FILES:
-                self._job.emit(
-                    Notice(f"reading the includes of {len(new)} files, to plan precompiled headers")
-                )
-            self._includes |= scan(self._job, new)
+            self._includes |= includes_of(self._job, new)
         for unit in new:
             source, headers = self._text(unit.source), self._includes.get(unit.output)
             facts = self._flags(unit), source.prelude, sorted(source.sets_early)
@@ -168,7 +157,8 @@ class _Planner:
         text = "\n".join([*prelude, *(f"#include <{name}>" for name in names), ""])
         folder = self._job.workspace.headers / digest(flags, text)[:16]
         write_text(folder / "set.h", text)
-        write_state(folder / "headers.json", header_set.headers)
+        clang = self._job.effective["CMAKE_CXX_COMPILER_ID"] != "GNU"
+        write_state(folder / DESCRIPTION, {"headers": header_set.headers, "clang": clang})
         return folder.name
 
     def _search_path(self, unit: Unit) -> list[str]:

@@ -23,13 +23,17 @@ def _mode(path: Path) -> int:
     return 0o755 if path.stat().st_mode & 0o100 else 0o644
 
 
+def zip_entry(name: str, compression: int = zipfile.ZIP_STORED, mode: int = 0o644) -> zipfile.ZipInfo:
+    info = zipfile.ZipInfo(name, time.gmtime(EPOCH)[:6])
+    info.compress_type, info.external_attr = compression, (0o100000 | mode) << 16
+    return info
+
+
 def write_zip(target: Path, entries: Iterable[tuple[str, Path]]) -> None:
     """Entries are written in the order given. Links are followed: most unzippers cannot make them."""
     with appearing(target) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, path in entries:
-            info = zipfile.ZipInfo(name, time.gmtime(EPOCH)[:6])
-            info.compress_type = zipfile.ZIP_DEFLATED
-            info.external_attr = (0o100000 | _mode(path)) << 16
+            info = zip_entry(name, zipfile.ZIP_DEFLATED, _mode(path))
             info.file_size = path.stat().st_size
             with path.open("rb") as source, archive.open(info, "w") as member:
                 shutil.copyfileobj(source, member, 1 << 20)

@@ -119,6 +119,9 @@ def _compiler_cache(job: Job) -> dict[str, str]:
             "CCACHE_BASEDIR": job.runner.inside(job.workspace.root),
             "CCACHE_DEPEND": "1",
             "CCACHE_NOHASHDIR": "1",
+            # ccache sweeps its own folder by file times. Where those lag behind the clock, as on a file server, it
+            # deletes the files of running compiles, which are then done again.
+            "CCACHE_TEMPDIR": job.runner.inside(job.workspace.root / "tmp" / "ccache"),
             # Files are written by earlier steps, never during a compile, however new their times are.
             "CCACHE_SLOPPINESS": "include_file_ctime,include_file_mtime",
         }

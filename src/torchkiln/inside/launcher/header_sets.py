@@ -1,4 +1,4 @@
-"""Builds a planned precompiled header when a compile first needs it."""
+"""Builds a planned precompiled header when a compile first needs it, and again when its headers change."""
 
 from __future__ import annotations
 
@@ -6,31 +6,74 @@ import fcntl
 import json
 import os
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from .commands import make_rule, prerequisites, shared_flags
 
+DESCRIPTION = "set.json"
+# gcc looks for NAME.gch when it is told to include NAME.
+_FOR_CLANG, _FOR_GCC = "set.pch", "compiled.h.gch"
+
+
+def ways_to_use(folder: Path) -> list[list[str]]:
+    """Flags to try in turn. gcc makes the same object from the set's text, should it refuse the compiled form."""
+    if (folder / _FOR_CLANG).exists():
+        return [["-include-pch", str(folder / _FOR_CLANG)]]
+    return [["-include", str(path)] for path in ((folder / _FOR_GCC).with_suffix(""), folder / "set.h")]
+
+
+def is_built(folder: Path) -> bool:
+    return (folder / _FOR_CLANG).exists() or (folder / _FOR_GCC).exists()
+
 
 def precompile(folder: Path, command: list[str]) -> bool:
     """Build the set unless it is there. It is usable only if it reads nothing that its files would not."""
+    description = json.loads((folder / DESCRIPTION).read_text())
     with (folder / "lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / "set.pch").exists() and not (folder / "failed").exists():
-            scratch = folder / "set.partial"
-            inputs = ["-fpch-instantiate-templates", "-x", "c++-header", str(folder / "set.h")]
-            outputs = ["-MD", "-MT", "set", "-MF", str(folder / "set.d"), "-o", str(scratch)]
-            result = subprocess.run([*shared_flags(command), "-c", *inputs, *outputs], stderr=subprocess.PIPE)
-            if result.returncode < 0:
-                return False
-            if result.returncode:
-                (folder / "failed").write_bytes(result.stderr)
-            elif _unplanned(folder):
-                (folder / "failed").write_text(
-                    "\n".join(["It reads unplanned headers:", *_unplanned(folder)])
-                )
-            else:
-                scratch.replace(folder / "set.pch")
-    return (folder / "set.pch").exists()
+        _drop_if_outdated(folder, description["headers"])
+        if not is_built(folder) and not (folder / "failed").exists():
+            _build(folder, command, description["headers"], description["clang"])
+    return is_built(folder)
+
+
+def file_stamp(path: str | Path) -> list[int] | None:
+    try:
+        found = Path(path).stat()
+    except OSError:
+        return None
+    return [found.st_mtime_ns, found.st_size]
+
+
+def _drop_if_outdated(folder: Path, headers: list[str]) -> None:
+    """gcc would use a set whose headers have changed since."""
+    stamp, now = folder / "stamp.json", json.dumps(list(map(file_stamp, headers)))
+    if not stamp.exists() or stamp.read_text() != now:
+        _remove(folder, _FOR_CLANG, _FOR_GCC, "failed")
+        stamp.write_text(now)
+
+
+def _build(folder: Path, command: list[str], headers: list[str], clang: bool) -> None:
+    scratch = folder / "set.partial"
+    inputs = [*(["-fpch-instantiate-templates"] if clang else []), "-x", "c++-header", str(folder / "set.h")]
+    outputs = ["-MD", "-MT", "set", "-MF", str(folder / "set.d"), "-o", str(scratch)]
+    result = subprocess.run([*shared_flags(command), "-c", *inputs, *outputs], stderr=subprocess.PIPE)
+    if result.returncode > 0:
+        (folder / "failed").write_bytes(result.stderr)
+    elif result.returncode == 0:
+        unplanned = set(map(os.path.realpath, _read_by(folder))) - set(map(os.path.realpath, headers))
+        if unplanned:
+            (folder / "failed").write_text("\n".join(["It reads unplanned headers:", *sorted(unplanned)]))
+        else:
+            scratch.replace(folder / (_FOR_CLANG if clang else _FOR_GCC))
+    _remove(folder, scratch.name)
+
+
+def _remove(folder: Path, *names: str) -> None:
+    for name in names:
+        with suppress(FileNotFoundError):
+            (folder / name).unlink()
 
 
 def _read_by(folder: Path) -> list[str]:
@@ -39,11 +82,6 @@ def _read_by(folder: Path) -> list[str]:
         for path in prerequisites((folder / "set.d").read_text())
         if not path.endswith(f"{folder.name}/set.h")
     ]
-
-
-def _unplanned(folder: Path) -> list[str]:
-    planned = {os.path.realpath(path) for path in json.loads((folder / "headers.json").read_text())}
-    return sorted({os.path.realpath(path) for path in _read_by(folder)} - planned)
 
 
 def complete_depfile(depfile: Path, folder: Path) -> None:

@@ -2,7 +2,8 @@
 
 distcc's own preprocessing would change the object: it expands macros, and knows no precompiled header. So a
 *parcel* is sent as if it were preprocessed: one line of JSON, then the source with its includes inlined and
-nothing else changed. The part of it that is the header set is precompiled again by the worker.
+nothing else changed. The part of it that is the header set is precompiled again by the worker; gcc needs no
+such step, since it makes the same object from the text.
 """
 
 from __future__ import annotations
@@ -81,7 +82,7 @@ def _inlined(command: list[str], header_set: Path | None, clang: bool) -> tuple[
     done = subprocess.run(words, capture_output=True)
     if done.returncode:
         return None
-    if not header_set:
+    if not (header_set and clang):
         return b"", done.stdout
     forced, found, source = done.stdout.partition(_END_OF_FORCED_INCLUDES)
     return (forced + found, source) if found else None

@@ -7,11 +7,12 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 from .commands import is_c_or_cxx, value_of, with_relative_paths
 from .definitions import as_keyed_before, definitions_of, with_definitions
-from .header_sets import complete_depfile, precompile
+from .header_sets import complete_depfile, is_built, precompile, ways_to_use
 from .memory import room_for
 
 WORKSPACE = Path(__file__).absolute().parents[2]
@@ -95,8 +96,8 @@ def _on_a_worker(command: list[str], output: str, folder: Path | None, depfile: 
     """The worker must use the set exactly if this machine would, so the set is built here too."""
     from .remote import compile_remotely
 
-    if folder and not (folder / "set.pch").exists():
-        with room_for(output, WORKSPACE / "state"):
+    if folder:
+        with nullcontext() if is_built(folder) else room_for(output, WORKSPACE / "state"):
             if not precompile(folder, command):
                 return None
     seconds = compile_remotely(command, WORKSPACE, folder)
@@ -109,11 +110,13 @@ def _with_header_set(command: list[str], folder: Path, depfile: Path) -> bool:
     """A failure is silent: the plain compile that follows gives the error to show."""
     if not precompile(folder, command):
         return False
-    quick = subprocess.run([*command, "-include-pch", str(folder / "set.pch")], stderr=subprocess.PIPE)
-    if quick.returncode == 0:
-        sys.stderr.buffer.write(quick.stderr)
-        complete_depfile(depfile, folder)
-    return quick.returncode == 0
+    for flags in ways_to_use(folder):
+        quick = subprocess.run([*command, *flags], stderr=subprocess.PIPE)
+        if quick.returncode == 0:
+            sys.stderr.buffer.write(quick.stderr)
+            complete_depfile(depfile, folder)
+            return True
+    return False
 
 
 def main() -> int:

@@ -6,7 +6,6 @@ import json
 import shutil
 import tarfile
 import tempfile
-import time
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,8 +16,7 @@ import zstandard
 from torchkiln.errors import InputError
 from torchkiln.fs import appearing, sha256_file, write_text
 from torchkiln.inspection import members
-from torchkiln.package.archives import add_to_tar, tree_entries
-from torchkiln.toolchain.environment import EPOCH
+from torchkiln.package.archives import add_to_tar, tree_entries, zip_entry
 
 # Installers replace it, in the files that are marked so, with the environment's folder.
 PLACEHOLDER = "/opt/anaconda1anaconda2anaconda3"
@@ -34,7 +32,7 @@ def write_package(folder: Path, index: Mapping[str, Any], files: Mapping[str, Pa
     write_text(info / "files", "".join(f"{name}\n" for name in sorted(files)))
     target = folder / f"{stem}.conda"
     with appearing(target) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        archive.writestr(_entry("metadata.json"), json.dumps({"conda_pkg_format_version": 2}))
+        archive.writestr(zip_entry("metadata.json"), json.dumps({"conda_pkg_format_version": 2}))
         # The metadata comes last, so that a client gets it with the zip's directory in one request.
         for part, entries in (("pkg", files), ("info", tree_entries(info, "info/"))):
             with tempfile.TemporaryFile(dir=folder) as packed:
@@ -43,18 +41,12 @@ def write_package(folder: Path, index: Mapping[str, Any], files: Mapping[str, Pa
                     tarfile.open(fileobj=stream, mode="w|") as tar,
                 ):
                     add_to_tar(tar, entries)
-                entry = _entry(f"{part}-{stem}.tar.zst")
+                entry = zip_entry(f"{part}-{stem}.tar.zst")
                 entry.file_size = packed.tell()
                 packed.seek(0)
                 with archive.open(entry, "w") as member:
                     shutil.copyfileobj(packed, member, members.CHUNK)
     return target
-
-
-def _entry(name: str) -> zipfile.ZipInfo:
-    entry = zipfile.ZipInfo(name, time.gmtime(EPOCH)[:6])
-    entry.external_attr = 0o100644 << 16
-    return entry
 
 
 def _described(name: str, path: Path) -> dict[str, Any]:
