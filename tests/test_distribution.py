@@ -44,6 +44,7 @@ def test_nox_has_a_session_for_each_recipe():
 
 def test_every_command_has_help(kiln):
     overview = kiln("--help").out
+    assert "..." not in overview.partition("Commands:")[2]
     for name in names_in("torchkiln.cli.commands"):
         assert f"  {name} " in overview
         assert f"Usage: torchkiln {name}" in kiln(name, "--help").out
