@@ -9,12 +9,12 @@ from functools import cached_property
 
 from torchkiln.compile.ninja import Unit, build_targets, units
 from torchkiln.diagnose import diagnose
+from torchkiln.diagnose.lines import without_colour
 from torchkiln.inside.launcher import shared_flags
 from torchkiln.job import Job
 
 # As gcc and nvcc say it, and as clang does.
 _NOT_FOUND = re.compile(r"fatal error: (?:(\S+): No such file|'(\S+)' file not found)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _GENCODE = re.compile(r"(-gencode|--generate-code)(=.*)?")
 
 
@@ -37,13 +37,13 @@ def syntax_only(unit: Unit, scratch: str) -> list[str]:
 class TrialCompiler:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self._units = units(job)
+        self._units = {unit.source: unit for unit in reversed(units(job))}
 
     def unit_of(self, path: str) -> Unit | None:
         """PyTorch compiles each CPU kernel through stubs in the build folder, one per instruction set."""
-        source = self._job.runner.inside(self._job.workspace.source / path)
-        stub = self._job.runner.inside(self._job.build_dir / f"{path}.DEFAULT.cpp")
-        return next((unit for unit in self._units if unit.source in (source, stub)), None)
+        stubs = (self._job.build_dir / f"{path}.{kind}.cpp" for kind in ("AVX2", "DEFAULT"))
+        sources = map(self._job.runner.inside, (self._job.workspace.source / path, *stubs))
+        return next((self._units[source] for source in sources if source in self._units), None)
 
     @cached_property
     def _generated(self) -> list[str]:
@@ -61,7 +61,7 @@ class TrialCompiler:
             lines: list[str] = []
             if not (code := job.attempt(command, cwd=job.build_dir, on_line=lines.append)):
                 return None
-            output = _COLOUR.sub("", "".join(lines))
+            output = without_colour("".join(lines))
             if (target := self._missing_product(output)) is None or target in made:
                 break
             made.add(target)
