@@ -151,7 +151,9 @@ class PyTorch(Project):
             flags = ("--wheel", "--no-isolation", "--skip-dependency-check")
             job.run(["python", "-m", "build", *flags, build_dir, "--outdir", folder], env=job.env | jobs)
         else:
-            job.run(["python", "setup.py", "bdist_wheel", "--dist-dir", folder], env=job.env | jobs)
+            # This wheel is only unpacked again.
+            packing = ("bdist_wheel", "--compression", "stored")
+            job.run(["python", "setup.py", *packing, "--dist-dir", folder], env=job.env | jobs)
 
     def finish_wheel(self, job: Job, root: Path) -> None:
         # The tree is built under its plain version, so that a new label or commit recompiles nothing.

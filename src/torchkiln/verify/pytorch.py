@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from torchkiln.errors import MismatchError
@@ -20,10 +21,21 @@ _BLAS_NAMES = {"openblas": "open", "mkl": "mkl", "accelerate": "accelerate vecli
 
 
 def verify_pytorch(trial: Trial) -> Iterator[str]:
+    wheel = trial.artifact("wheel")
+    if not wheel or trial.job.build.platform.os != "linux":
+        yield from _run_artifacts(trial)
+        return
+    # auditwheel takes about as long as all the rest.
+    with ThreadPoolExecutor(1) as beside:
+        tag = beside.submit(_confirm_tag, wheel)
+        checks = list(_run_artifacts(trial))
+    yield tag.result()
+    yield from checks
+
+
+def _run_artifacts(trial: Trial) -> Iterator[str]:
     job = trial.job
     wheel = trial.artifact("wheel")
-    if wheel and job.build.platform.os == "linux":
-        yield _confirm_tag(wheel)
     if not trial.can_run:
         job.emit(
             Notice(
