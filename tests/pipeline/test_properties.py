@@ -1,14 +1,17 @@
-"""Seeded properties of merging, of the work tree, and of the log parser."""
+"""Seeded properties of merging, of the work tree, of the log parser, and of reading commands and make rules."""
 
 import io
 import json
+import shlex
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
+from torchkiln.compile.ninja import split_command
 from torchkiln.diagnose import diagnose
 from torchkiln.fs import files_under
+from torchkiln.inside.launcher.commands import make_rule, prerequisites
 from torchkiln.recipe.document import Origin, parse
 from torchkiln.recipe.merge import merge, override
 from torchkiln.sources.snapshot import EXECUTABLE, FILE, Entry, content_of, mode_of
@@ -114,3 +117,18 @@ def test_the_root_error_is_found_wherever_it_stands(before, after, newline, enco
     ]
     found = diagnose(io.BytesIO(newline.join(lines).encode(encoding)))
     assert (found.kind, found.line, found.error) == ("compile-error", len(before) + 3, root)
+
+
+@given(st.text("a= \t\n\"'\\#$\xa0", max_size=14))
+@settings(max_examples=400)
+def test_a_command_is_split_as_shlex_does(line):
+    try:
+        words = shlex.split(line)
+    except ValueError:
+        reject()  # CMake leaves no quote open.
+    assert split_command(line) == words
+
+
+@given(st.lists(st.text("a/ #$é", min_size=1, max_size=6), max_size=4))
+def test_a_make_rule_gives_its_paths_back(paths):
+    assert prerequisites(make_rule("a.o", paths)) == paths

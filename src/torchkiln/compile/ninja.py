@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from torchkiln.compile.costs import learn_costs
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 PROGRESS = re.compile(r"\[(\d+)/(\d+)\] (.*)")
 _OBJECT = re.compile(r"Building \w+ object (.*)")
+_WORD = re.compile(r"""(?:[^ \t\r\n"'\\]+|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+""", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,20 @@ class Unit:
     command: list[str]
 
 
+def split_command(line: str) -> list[str]:
+    """What `shlex.split` gives. That takes many seconds over a large tree's commands, which share most words."""
+    return list(map(_unquoted, _WORD.findall(line)))
+
+
+@lru_cache(maxsize=4096)
+def _unquoted(word: str) -> str:
+    return shlex.split(word)[0]
+
+
 def units(job: Job) -> list[Unit]:
     database = job.build_dir / "compile_commands.json"
     rows = json.loads(database.read_bytes()) if database.is_file() else []
-    commands = [(row["file"], shlex.split(row["command"])) for row in rows]
+    commands = [(row["file"], split_command(row["command"])) for row in rows]
     return [Unit(source, value_of(command, "-o") or "", command) for source, command in commands]
 
 

@@ -44,10 +44,13 @@ def with_relative_paths(command: list[str], root: str) -> list[str]:
 
 def prerequisites(rule: str) -> list[str]:
     """The files after the colon of a make rule."""
-    words = re.findall(r"(?:\\.|[^\s\\])+", rule.replace("\\\n", " ").partition(": ")[2])
+    text = rule.replace("\\\n", " ").partition(": ")[2]
+    if "\\" not in text and "$" not in text:
+        return text.split()
+    words = re.findall(r"(?:\\.|[^\s\\])+", text)
     return [re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words]
 
 
 def make_rule(target: str, paths: list[str]) -> str:
-    escaped = (re.sub(r"([ #])", r"\\\1", path).replace("$", "$$") for path in paths)
+    escaped = (path.replace(" ", "\\ ").replace("#", "\\#").replace("$", "$$") for path in paths)
     return f"{target}: " + " \\\n  ".join(escaped) + "\n"

@@ -40,7 +40,7 @@ def precompile(folder: Path, command: list[str]) -> bool:
 
 def file_stamp(path: str | Path) -> list[int] | None:
     try:
-        found = Path(path).stat()
+        found = os.stat(path)  # noqa: PTH116 - each compile asks this of thousands of headers
     except OSError:
         return None
     return [found.st_mtime_ns, found.st_size]
@@ -89,5 +89,8 @@ def complete_depfile(depfile: Path, folder: Path) -> None:
     rule = depfile.read_text()
     own = [path for path in prerequisites(rule) if f"pch/{folder.name}/" not in path]
     # clang spells what it read from the set as absolute paths; one spelling of each file is enough.
-    spelled = {os.path.normpath(Path.cwd() / path): path for path in [*own, *_read_by(folder)]}
+    here = f"{Path.cwd()}/"
+    spelled = {
+        os.path.normpath(path if path[0] == "/" else here + path): path for path in [*own, *_read_by(folder)]
+    }
     depfile.write_text(make_rule(rule.partition(": ")[0], list(spelled.values())))

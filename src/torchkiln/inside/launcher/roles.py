@@ -18,6 +18,8 @@ from .memory import room_for
 WORKSPACE = Path(__file__).absolute().parents[2]
 HEADERS = WORKSPACE / "pch"
 JOURNAL = "compiles.jsonl"
+# From 2.35, glibc then keeps a compiler's heap in huge pages, which spares it most page faults.
+_HUGE_HEAP = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864"
 
 
 def _note(kind: str, **facts: object) -> None:
@@ -74,6 +76,7 @@ def compile_one(command: list[str]) -> int:
     settings = json.loads((WORKSPACE / "tools" / "launcher.json").read_text())
     if settings["prefix_map"] and "nvcc" not in Path(command[0]).name:
         command = [command[0], f"-ffile-prefix-map={WORKSPACE}/=", *command[1:]]
+    os.environ.setdefault("GLIBC_TUNABLES", _HUGE_HEAP)
     header_set = os.environ.get("TORCHKILN_HEADER_SET")
     output = os.environ.get("TORCHKILN_OBJECT", "")
     depfile = value_of(command, "-MF")
