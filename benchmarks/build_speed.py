@@ -85,7 +85,8 @@ def edit(folder: Path) -> Times:
     patch = folder / "edit.patch"
     hunk = f"@@ -1 +1,2 @@\n+int benchmark_edit = {int(time.time())};\n {first}\n"
     patch.write_text(f"reason: one edited file\n\n--- a/{EDITED}\n+++ b/{EDITED}\n{hunk}")
-    return timed(lambda: build(folder, "--set", f"patches=[{json.dumps(str(patch))}]"))
+    settings = ("--set", f"patches=[{json.dumps(str(patch))}]", "--set", "outputs=[wheel]")
+    return timed(lambda: build(folder, *settings))
 
 
 def option(folder: Path) -> Times:
