@@ -21,6 +21,5 @@ options:
   USE_OPENMP: on
   USE_PYTORCH_QNNPACK: on
   USE_TENSORPIPE: on
-  USE_XNNPACK: on
   USE_MPI: off
   USE_ROCM: off

@@ -14,7 +14,7 @@ from kiln import share_conda_packages
 
 PARTS = {"first": 2, "second": 12}
 # The second files are compiled after midway.sh, with which a test can stop its servers. The first
-# are thus built like a generator, with no precompiled header.
+# are thus built like a generator, with no precompiled header. Each call of Ninja runs the script, so it is emptied.
 FILES = {
     "CMakeLists.txt": """\
         cmake_minimum_required(VERSION 3.18)
@@ -23,7 +23,7 @@ FILES = {
         file(GLOB second second*.cpp)
         include_directories(include)
         add_library(first OBJECT ${first} plain.c)
-        add_custom_target(midway COMMAND sh ${MIDWAY} DEPENDS first)
+        add_custom_target(midway COMMAND sh ${MIDWAY} COMMAND cp /dev/null ${MIDWAY} DEPENDS first)
         add_executable(hello main.cpp ${second} $<TARGET_OBJECTS:first>)
         set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -g)
         add_dependencies(hello midway)
