@@ -103,6 +103,11 @@ def test_the_limits_of_the_caller_hold_inside(kiln, built, monkeypatch):
     assert kiln("shell", "hello.yaml", "--", "sh", "-c", script, code=137).out.split()[0] == "100000"
 
 
+def test_no_more_processes_are_asked_for_than_podman_can_allow(kiln, built):
+    script = "import resource; print(resource.getrlimit(resource.RLIMIT_NPROC)[1])"
+    assert 0 < int(kiln("shell", "hello.yaml", "--", "python", "-c", script).out) <= 32768
+
+
 def test_files_belong_to_the_caller(kiln, built, monkeypatch):
     owner = os.getuid()
     if owner == 0:

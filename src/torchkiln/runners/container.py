@@ -35,7 +35,8 @@ _GRACE_SECONDS = 10
 _ENGINE_ARCHS = {"amd64": "x86_64", "arm64": "aarch64"}
 # The rest is the engine's machine's, so that a greedy compiler is killed before anything else is.
 _MEMORY_SHARE = 0.9
-_MOST_FILES_AND_PROCESSES = 1 << 16
+# Podman lowers its own limit on processes to the kernel's pid_max, and this is the default of that.
+_MOST_FILES_AND_PROCESSES = 1 << 15
 
 
 def owner_label(workspace: Path) -> str:
