@@ -90,6 +90,7 @@ class Job:
     host: dict[str, str] = field(init=False)  # provision: what identifies the host's components
     effective: dict[str, str] = field(init=False)  # configure: CMake's variables as they took effect
     artifacts: list[Artifact] = field(init=False)  # package
+    packers: dict[str, str] = field(init=False)  # package: the versions of what wrote the artifacts
     checks: list[str] = field(init=False)  # verify
     keys: dict[str, str] = field(default_factory=dict)
     figures: dict[str, dict[str, Any]] = field(default_factory=dict)

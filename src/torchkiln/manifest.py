@@ -90,6 +90,7 @@ class BuildRecord(BuildInputs):
 
     inputs: str
     host: dict[str, str]
+    packers: dict[str, str] = Field(default_factory=dict)
     effective_options: dict[str, bool | str]
     stages: tuple[StageRecord, ...]
     checks: tuple[str, ...]

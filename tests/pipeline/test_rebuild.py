@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import zlib
 from pathlib import Path
 
 import pytest
@@ -77,6 +78,21 @@ def test_a_difference_names_the_file_and_the_input(kiln):
     assert result["changed_inputs"][1].startswith("the host's ninja: was 0.1, is 1.")
     assert not any(stage["cached"] for stage in result["stages"])
     assert (Path(result["kept"]) / artifact.name).is_file()
+
+
+def test_another_zlib_is_named_unless_the_manifest_names_none(kiln):
+    path = Path(plain(kiln)["manifest"])
+    assert manifest(kiln.build())["packers"]["zlib"] == zlib.ZLIB_RUNTIME_VERSION
+    record = json.loads(path.read_text())
+
+    def changed():
+        path.write_text(json.dumps(record))
+        return kiln("rebuild", path, "--json").json["builds"][0]["changed_inputs"]
+
+    record["builds"][0]["packers"]["zlib"] = "1.3.1.zlib-ng"
+    assert changed() == [f"the packer zlib: was 1.3.1.zlib-ng, is {zlib.ZLIB_RUNTIME_VERSION}"]
+    del record["builds"][0]["packers"]
+    assert changed() == []
 
 
 def test_a_build_that_is_not_reproducible_is_caught(kiln):

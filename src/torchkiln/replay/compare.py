@@ -61,7 +61,8 @@ def changed_inputs(old: BuildRecord, new: BuildRecord, source: Mapping[str, str]
         rows = old.source.files
         names = changed_files(rows, in_rows_of(rows, source)) if rows else []
         yield from [f"source file {name}" for name in names] or ["the source tree"]
-    before, after = _facts(old), _facts(new)
+    # A manifest that names no packers cannot say that they changed.
+    before, after = _facts(old), _facts(new if old.packers else new.model_copy(update={"packers": {}}))
     for name in dict.fromkeys([*before, *after]):
         if before.get(name) != after.get(name):
             yield f"{name}: was {before.get(name, 'absent')}, is {after.get(name, 'absent')}"
@@ -78,6 +79,7 @@ def _facts(record: BuildRecord) -> dict[str, object]:
         "patch": {patch.name.removesuffix("-as-recorded"): patch.sha256 for patch in record.patches},
         "package": toolchain,
         "the host's": record.host,
+        "the packer": record.packers,
         "option": record.plan.get("options", {}),
         "variable": record.plan.get("env", {}),
         "setting": {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from torchkiln.fs import digest, fresh_dir, remove, sha256_file
 from torchkiln.job import Artifact, Job
+from torchkiln.package.packers import packers
 from torchkiln.package.products import Products
 from torchkiln.plugins import module_named
 
@@ -24,6 +25,7 @@ def run(job: Job) -> bool:
         job.artifacts = [
             Artifact(workspace.artifacts / name, kind, sha256) for name, kind, sha256 in result["artifacts"]
         ]
+        job.packers = result.get("packers", {})
         if all(item.path.is_file() and sha256_file(item.path) == item.sha256 for item in job.artifacts):
             return True
     workspace.forget("package")
@@ -36,7 +38,7 @@ def run(job: Job) -> bool:
             for path in module_named("torchkiln.package.outputs", kind).write(job, products)
         ]
     remove(workspace.staging)
-    workspace.finish(
-        "package", key, {"artifacts": [[item.path.name, item.kind, item.sha256] for item in job.artifacts]}
-    )
+    job.packers = packers()
+    made = [[item.path.name, item.kind, item.sha256] for item in job.artifacts]
+    workspace.finish("package", key, {"artifacts": made, "packers": job.packers})
     return False
