@@ -23,9 +23,9 @@ from torchkiln.job import Job, Settings
 from torchkiln.pipeline import open_job, run_stages
 
 
-def strong_symbols(path: Path) -> set[str]:
+def strong_symbols(path: Path, section: str = ".symtab") -> set[str]:
     with path.open("rb") as stream:
-        table = ELFFile(stream).get_section_by_name(".symtab")
+        table = ELFFile(stream).get_section_by_name(section)
         return {
             symbol.name
             for symbol in (table.iter_symbols() if table else ())

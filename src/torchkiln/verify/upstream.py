@@ -37,9 +37,13 @@ class Suite(Frozen):
     conftest: bool = False
 
 
-def run_upstream_tests(trial: Trial, table: str = "upstream.yaml") -> Iterator[str]:
+def read_suite(table: str = "upstream.yaml") -> Suite:
+    return Suite.model_validate(read_table(Path(__file__).with_name(table)))
+
+
+def run_suite(trial: Trial, suite: Suite) -> Iterator[tuple[str, Path | None]]:
+    """Each file's name and JUnit report. A file whose run broke off has none."""
     job = trial.job
-    suite = Suite.model_validate(read_table(Path(__file__).with_name(table)))
     settings = {name: value for name, value in os.environ.items() if _PIP_SETTINGS.fullmatch(name)}
     job.run(
         [trial.python, "-m", "pip", "install", *suite.requirements],
@@ -50,6 +54,17 @@ def run_upstream_tests(trial: Trial, table: str = "upstream.yaml") -> Iterator[s
     folder = Path(shutil.copytree(job.workspace.source / "test", trial.folder / "test", symlinks=True))
     # Some of the tests compile an extension.
     env = trial.env | compiler_environment(job) | {"PATH": f"{trial.env['PATH']}:{job.env['PATH']}"}
+    pytest = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
+    # Upstream's logging tensors put objects into records, which pytest's own handler cannot format.
+    pytest += ["-p", "no:logging", *([] if suite.conftest else ["--noconftest"])]
+    for name in suite.files:
+        report = folder / f"{name}.xml"
+        code = job.attempt([trial.python, *pytest, "--junitxml", report, name], cwd=folder, env=env)
+        yield name, report if code in (0, 1) and report.exists() else None
+
+
+def run_upstream_tests(trial: Trial, table: str = "upstream.yaml") -> Iterator[str]:
+    job, suite = trial.job, read_suite(table)
     excuses = {
         test: row.reason
         for row in suite.expected_failures
@@ -57,25 +72,8 @@ def run_upstream_tests(trial: Trial, table: str = "upstream.yaml") -> Iterator[s
         for test in row.tests
     }
     unexplained = []
-    for name in suite.files:
-        report = folder / f"{name}.xml"
-        pytest = [
-            "-m",
-            "pytest",
-            "-q",
-            *([] if suite.conftest else ["--noconftest"]),
-            "-p",
-            "no:cacheprovider",
-            # Upstream's logging tensors put objects into records, which pytest's own handler cannot format.
-            "-p",
-            "no:logging",
-            "--tb=short",
-            "--junitxml",
-        ]
-        code = job.attempt([trial.python, *pytest, report, name], cwd=folder, env=env)
-        passed, skipped, failed = (
-            read_results(report) if code in (0, 1) and report.exists() else (0, 0, [f"all of {name}"])
-        )
+    for name, report in run_suite(trial, suite):
+        passed, skipped, failed = read_results(report) if report else (0, 0, [f"all of {name}"])
         summary = f"{name}: {passed} passed, {skipped} skipped, {len(failed)} failed"
         job.emit(Notice(summary))
         yield summary
