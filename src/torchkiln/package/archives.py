@@ -6,13 +6,18 @@ import gzip
 import os
 import shutil
 import tarfile
+import tempfile
 import time
 import zipfile
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 from torchkiln.fs import appearing, files_under
 from torchkiln.toolchain.environment import EPOCH
+
+_CHUNK = 1 << 20
 
 
 def tree_entries(root: Path, prefix: str = "") -> dict[str, Path]:
@@ -30,13 +35,52 @@ def zip_entry(name: str, compression: int = zipfile.ZIP_STORED, mode: int = 0o64
 
 
 def write_zip(target: Path, entries: Iterable[tuple[str, Path]]) -> None:
-    """Entries are written in the order given. Links are followed: most unzippers cannot make them."""
-    with appearing(target) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for name, path in entries:
-            info = zip_entry(name, zipfile.ZIP_DEFLATED, _mode(path))
-            info.file_size = path.stat().st_size
-            with path.open("rb") as source, archive.open(info, "w") as member:
-                shutil.copyfileobj(source, member, 1 << 20)
+    """Entries are written in the order given. Links are followed: most unzippers cannot make them.
+
+    Large files are deflated on other cores meanwhile, to the same bytes.
+    """
+    sizes = {entry: entry[1].stat().st_size for entry in entries}
+    with appearing(target) as scratch, ExitStack() as stack:
+        archive = stack.enter_context(zipfile.ZipFile(scratch, "w"))
+        parts = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent)))
+        pool = ThreadPoolExecutor(os.cpu_count())
+        stack.callback(pool.shutdown, cancel_futures=True)
+        large = sorted((entry for entry in sizes if sizes[entry] >= _CHUNK), key=lambda entry: -sizes[entry])
+        apart = {
+            entry: pool.submit(_zip_alone, parts / str(number), *entry) for number, entry in enumerate(large)
+        }
+        for entry in sizes:
+            if entry in apart:
+                _splice(archive, *apart[entry].result())
+            else:
+                _add(archive, *entry)
+
+
+def _add(archive: zipfile.ZipFile, name: str, path: Path) -> zipfile.ZipInfo:
+    info = zip_entry(name, zipfile.ZIP_DEFLATED, _mode(path))
+    info.file_size = path.stat().st_size
+    with path.open("rb") as source, archive.open(info, "w") as member:
+        shutil.copyfileobj(source, member, _CHUNK)
+    return info
+
+
+def _zip_alone(part: Path, name: str, path: Path) -> tuple[zipfile.ZipInfo, Path]:
+    """`part` gets the member's header and data, and no directory."""
+    with zipfile.ZipFile(part, "w") as alone:
+        info, end = _add(alone, name, path), alone.start_dir
+    os.truncate(part, end)
+    return info, part
+
+
+def _splice(archive: zipfile.ZipFile, info: zipfile.ZipInfo, part: Path) -> None:
+    """zipfile has no call that takes a member which is deflated already."""
+    assert archive.fp
+    info.header_offset = archive.start_dir
+    with part.open("rb") as source:
+        shutil.copyfileobj(source, archive.fp, _CHUNK)
+    archive.start_dir = archive.fp.tell()
+    archive.filelist.append(info)
+    part.unlink()
 
 
 def write_tar_gz(target: Path, entries: Mapping[str, Path]) -> None:

@@ -22,6 +22,8 @@ from torchkiln.sources.snapshot import (
     refuse_unsafe_paths,
 )
 
+Scan = dict[str, os.stat_result]
+
 
 class WorkTree:
     """Tells three kinds of file apart: the source's, the build's products, and the user's edits.
@@ -44,23 +46,24 @@ class WorkTree:
         build_dir = os.path.relpath(self._build_dir, self.root)
         write_state(self._index, state | {"writing": sorted(self._writing), "build_dir": build_dir})
 
-    def _on_disk(self) -> dict[str, os.stat_result]:
+    def scan(self) -> Scan:
+        """Bytecode, and a repository that the user starts in the tree, are neither edits nor products."""
+        build_dir = str(self._build_dir)
+        of_the_source = [path for path in self._written if "__pycache__/" in path or ".git/" in path]
         found = {}
         folders = [""] if self.root.is_dir() else []
         while folders:
             folder = folders.pop()
             for item in os.scandir(self.root / folder):
+                name = folder + item.name
                 if not item.is_dir(follow_symlinks=False):
-                    found[folder + item.name] = item.stat(follow_symlinks=False)
-                elif item.path != str(self._build_dir) and self._matters(folder, item.name):
-                    folders.append(f"{folder}{item.name}/")
+                    found[name] = item.stat(follow_symlinks=False)
+                elif item.path != build_dir and (
+                    item.name not in ("__pycache__", ".git")
+                    or any(path.startswith(f"{name}/") for path in of_the_source)
+                ):
+                    folders.append(f"{name}/")
         return found
-
-    def _matters(self, parent: str, folder: str) -> bool:
-        """Bytecode, and a repository that the user starts in the tree, are neither edits nor products."""
-        return folder not in ("__pycache__", ".git") or any(
-            path.startswith(f"{parent}{folder}/") for path in self._written
-        )
 
     def _identity(self, path: str, status: os.stat_result | None) -> list[object] | None:
         if status is None:
@@ -70,7 +73,7 @@ class WorkTree:
             return record[:2]
         return [blob_id(content_of(self.root / path)), mode_of(status.st_mode)]
 
-    def _changed(self, disk: dict[str, os.stat_result]) -> set[str]:
+    def _changed(self, disk: Scan) -> set[str]:
         """Files that are not as `sync` left them: changed, deleted or new."""
         changed = {
             path
@@ -81,15 +84,15 @@ class WorkTree:
 
     def products(self) -> list[str]:
         """Files in the tree that are not the source's."""
-        return sorted(self._on_disk().keys() - self._written.keys())
+        return sorted(self.scan().keys() - self._written.keys())
 
     def rewritten(self) -> list[str]:
         """Files of the source that changed while the last build ran. `sync` puts them back."""
         return sorted(self._products & self._written.keys())
 
-    def edits(self, wanted: Snapshot) -> list[str]:
-        """The user's changes that `sync(wanted)` would lose."""
-        disk = self._on_disk()
+    def edits(self, wanted: Snapshot, disk: Scan | None = None) -> list[str]:
+        """The user's changes that `sync(wanted)` would lose. The two can share one scan."""
+        disk = disk or self.scan()
         return sorted(
             path
             for path in self._edited(disk)
@@ -97,17 +100,17 @@ class WorkTree:
         )
 
     def is_edited(self) -> bool:
-        return bool(self._edited(self._on_disk()))
+        return bool(self._edited(self.scan()))
 
-    def _edited(self, disk: dict[str, os.stat_result]) -> set[str]:
+    def _edited(self, disk: Scan) -> set[str]:
         changed = self._changed(disk) - self._products - self._writing
         # If a build was killed before its products were recorded, new files are taken to be those.
         return changed & self._written.keys() if self._building else changed
 
-    def sync(self, wanted: Snapshot, *, clean: bool = False) -> bool:
+    def sync(self, wanted: Snapshot, disk: Scan | None = None, *, clean: bool = False) -> bool:
         """Make the tree hold `wanted`, dropping edits. `clean` drops products too. True if anything changed."""
         refuse_unsafe_paths(wanted)
-        disk = self._on_disk()
+        disk = dict(disk or self.scan())
         if self._building:
             self._products |= disk.keys() - self._written.keys()
         self._products = (
@@ -170,7 +173,7 @@ class WorkTree:
         try:
             yield
         finally:
-            disk = self._on_disk()
+            disk = self.scan()
             self._products = self._changed(disk)
             for path in self._products & self._written.keys() & disk.keys():
                 (rescue / path).parent.mkdir(parents=True, exist_ok=True)

@@ -27,7 +27,8 @@ def run(job: Job) -> bool:
     checked = digest(key, sorted(job.build.options))
     if job.workspace.finished("patch", checked) is None:
         _refuse_foreign_options(job)
-    if not job.settings.discard_edits and (edits := job.tree.edits(job.files)):
+    disk = job.tree.scan()
+    if not job.settings.discard_edits and (edits := job.tree.edits(job.files, disk)):
         listed = ", ".join(edits[:5]) + (f" and {len(edits) - 5} more" if len(edits) > 5 else "")
         raise EditsInTheWay(
             f"the work tree {job.workspace.source} has edits that this build would lose: {listed}",
@@ -40,7 +41,7 @@ def run(job: Job) -> bool:
             )
         )
         job.workspace.forget("configure")
-    changed = job.tree.sync(job.files)
+    changed = job.tree.sync(job.files, disk)
     job.workspace.finish("patch", checked, {})
     return not changed
 
