@@ -6,6 +6,7 @@ import pytest
 
 from torchkiln.package import archives
 from torchkiln.package.archives import write_zip, zip_entry
+from torchkiln.runners import Limits
 
 
 @pytest.fixture
@@ -24,7 +25,7 @@ def entries(tmp_path):
 def test_a_zip_has_the_bytes_of_one_that_is_written_in_one_thread(
     tmp_path, monkeypatch, entries, cores, zip64_from
 ):
-    monkeypatch.setattr("os.cpu_count", lambda: cores)
+    monkeypatch.setattr(archives, "host_limits", lambda: Limits(cores, 1 << 30))
     monkeypatch.setattr(zipfile, "ZIP64_LIMIT", zip64_from)
     with zipfile.ZipFile(tmp_path / "plain.zip", "w") as plain:
         for name, path in entries:

@@ -15,6 +15,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from torchkiln.fs import appearing, files_under
+from torchkiln.host.limits import host_limits
 from torchkiln.toolchain.environment import EPOCH
 
 _CHUNK = 1 << 20
@@ -39,37 +40,42 @@ def write_zip(target: Path, entries: Iterable[tuple[str, Path]]) -> None:
 
     Large files are deflated on other cores meanwhile, to the same bytes.
     """
-    sizes = {entry: entry[1].stat().st_size for entry in entries}
+    members = [(_described(name, path), path) for name, path in entries]
     with appearing(target) as scratch, ExitStack() as stack:
         archive = stack.enter_context(zipfile.ZipFile(scratch, "w"))
         parts = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent)))
-        pool = ThreadPoolExecutor(os.cpu_count())
+        pool = ThreadPoolExecutor(host_limits().cores)
         stack.callback(pool.shutdown, cancel_futures=True)
-        large = sorted((entry for entry in sizes if sizes[entry] >= _CHUNK), key=lambda entry: -sizes[entry])
         apart = {
-            entry: pool.submit(_zip_alone, parts / str(number), *entry) for number, entry in enumerate(large)
+            info: pool.submit(_zip_alone, parts / str(number), info, path)
+            for number, (info, path) in enumerate(sorted(members, key=lambda member: -member[0].file_size))
+            if info.file_size >= _CHUNK
         }
-        for entry in sizes:
-            if entry in apart:
-                _splice(archive, *apart[entry].result())
+        for info, path in members:
+            if info in apart:
+                _splice(archive, info, apart[info].result())
             else:
-                _add(archive, *entry)
+                _add(archive, info, path)
 
 
-def _add(archive: zipfile.ZipFile, name: str, path: Path) -> zipfile.ZipInfo:
+def _described(name: str, path: Path) -> zipfile.ZipInfo:
     info = zip_entry(name, zipfile.ZIP_DEFLATED, _mode(path))
     info.file_size = path.stat().st_size
-    with path.open("rb") as source, archive.open(info, "w") as member:
-        shutil.copyfileobj(source, member, _CHUNK)
     return info
 
 
-def _zip_alone(part: Path, name: str, path: Path) -> tuple[zipfile.ZipInfo, Path]:
-    """`part` gets the member's header and data, and no directory."""
+def _add(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: Path) -> None:
+    with path.open("rb") as source, archive.open(info, "w") as member:
+        shutil.copyfileobj(source, member, _CHUNK)
+
+
+def _zip_alone(part: Path, info: zipfile.ZipInfo, path: Path) -> Path:
+    """`part` gets the member's header and data, and no directory. `info` gets its checksum and packed size."""
     with zipfile.ZipFile(part, "w") as alone:
-        info, end = _add(alone, name, path), alone.start_dir
+        _add(alone, info, path)
+        end = alone.start_dir
     os.truncate(part, end)
-    return info, part
+    return part
 
 
 def _splice(archive: zipfile.ZipFile, info: zipfile.ZipInfo, part: Path) -> None:

@@ -47,9 +47,8 @@ class WorkTree:
         write_state(self._index, state | {"writing": sorted(self._writing), "build_dir": build_dir})
 
     def scan(self) -> Scan:
-        """Bytecode, and a repository that the user starts in the tree, are neither edits nor products."""
         build_dir = str(self._build_dir)
-        of_the_source = [path for path in self._written if "__pycache__/" in path or ".git/" in path]
+        source_folders = {path[: path.rfind("/") + 1] for path in self._written}
         found = {}
         folders = [""] if self.root.is_dir() else []
         while folders:
@@ -58,10 +57,7 @@ class WorkTree:
                 name = folder + item.name
                 if not item.is_dir(follow_symlinks=False):
                     found[name] = item.stat(follow_symlinks=False)
-                elif item.path != build_dir and (
-                    item.name not in ("__pycache__", ".git")
-                    or any(path.startswith(f"{name}/") for path in of_the_source)
-                ):
+                elif item.path != build_dir and _matters(f"{name}/", source_folders):
                     folders.append(f"{name}/")
         return found
 
@@ -187,6 +183,13 @@ def has_edits(root: Path, index: Path) -> bool:
     """Whether deleting a tree would lose any work of the user's, whatever its recipe."""
     build_dir = Path(os.path.normpath(root / read_state(index).get("build_dir", "build")))
     return (root / ".git").exists() or WorkTree(root, index, build_dir).is_edited()
+
+
+def _matters(folder: str, source_folders: set[str]) -> bool:
+    """Bytecode, and a repository that the user starts in the tree, are neither edits nor products."""
+    return not f"/{folder}".endswith(("/__pycache__/", "/.git/")) or any(
+        other.startswith(folder) for other in source_folders
+    )
 
 
 def _identity_of(entry: Entry | None) -> list[object] | None:
