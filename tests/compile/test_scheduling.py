@@ -10,6 +10,7 @@ from kiln import workspace
 from torchkiln.compile.costs import Cost
 from torchkiln.compile.estimate import Estimate
 from torchkiln.compile.journal import Compile, journal_of, read_journal
+from torchkiln.compile.order import urgencies
 from torchkiln.report import render
 from torchkiln.runners import Limits, native
 from torchkiln.workspace import Workspace
@@ -55,6 +56,47 @@ def test_large_files_run_alone_and_small_ones_together(kiln, monkeypatch):
     # Each holds its memory for 0.3 s, so compilers that overlapped would start closer than that.
     starts = sorted(item.start for item in big)
     assert min(later - earlier for earlier, later in itertools.pairwise(starts)) > 0.3
+
+
+def test_a_file_that_failed_starts_first_and_then_the_longest(kiln):
+    kiln.hello()
+    # The long file's library is the last in the manifest, and fewer steps wait for it.
+    project = """\
+        cmake_minimum_required(VERSION 3.18)
+        project(p CXX)
+        add_library(low SHARED a.cc b.cc c.cc)
+        add_library(high SHARED long.cc)
+        target_link_libraries(high low)
+        install(TARGETS low high)
+        """
+    sources = {f"src/{name}.cc": f"int {name};" for name in "abc"}
+    long = "#include <regex>\nint groups() { return std::regex().mark_count(); }"
+    kiln.write(sources | {"src/long.cc": long, "src/CMakeLists.txt": project})
+    flags = ("--until", "compile", "--jobs", "1")
+    space = Workspace(workspace(kiln.build(*flags)))
+
+    def order():
+        return [item.output.rpartition("/")[2].removesuffix(".cc.o") for item in read_journal(space)]
+
+    assert order() == ["a", "b", "c", "long"]
+
+    kiln.write({name: f"{text}\n" for name, text in sources.items()} | {"src/long.cc": f"{long}\n"})
+    kiln.write({"src/b.cc": "broken"})
+    kiln("build", "hello.yaml", *flags, code=1)
+    assert order() == ["long", "a", "b"]
+
+    kiln.write(sources | {"src/long.cc": long})
+    kiln.build(*flags)
+    assert order() == ["b", "long", "a", "c"]
+    assert list(space.root.rglob("libhigh.so"))
+
+
+def test_urgency_rises_with_each_doubling_of_the_mean_cost():
+    seconds = {"a": 1, "b": 1, "c": 1, "d": 1, "e": 1, "f": 15, "g": 50, "built": 900}
+    costs = {output: Cost(cost, 0) for output, cost in seconds.items()}
+    stale = [*"abcdefg", "new"]
+    assert urgencies(stale, costs, ["a", "built"]) == {"f": 1, "g": 3, "a": 4}
+    assert urgencies(stale, {}, []) == urgencies(["a"], {"a": Cost(0, 0)}, []) == {}
 
 
 def test_the_estimate_weighs_files_by_their_cost():

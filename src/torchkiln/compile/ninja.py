@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from torchkiln.compile.costs import learn_costs
 from torchkiln.compile.estimate import Estimate
+from torchkiln.compile.order import MANIFEST, ordering_manifest, urgencies
 from torchkiln.compile.schedule import share_memory
 from torchkiln.events import Notice, Progress
 from torchkiln.fs import write_text
@@ -56,14 +57,18 @@ def short_name(output: str) -> str:
     return re.sub(r"^(.*\.dir/)?(__/)*", "", output)
 
 
-def build_targets(job: Job, targets: Sequence[str] = ()) -> None:
-    """With no targets it builds everything, and its progress says how long that will take."""
+def build_targets(job: Job, targets: Sequence[str] = (), failed: Collection[str] = ()) -> None:
+    """With no targets it builds everything, in an order of its own, and says how long that will take.
+
+    Ninja does not then run CMake again, so `generate_sources` must come before.
+    """
     tree = f"{job.runner.inside(job.workspace.source)}/"
 
     def attempt(most: int | None) -> int:
         costs = learn_costs(job)
         jobs = share_memory(job, costs)
-        estimate = Estimate(() if targets else stale_objects(job), costs)
+        stale = () if targets else stale_objects(job)
+        estimate = Estimate(stale, costs)
 
         def report(line: str) -> None:
             if step := PROGRESS.match(line):
@@ -75,6 +80,9 @@ def build_targets(job: Job, targets: Sequence[str] = ()) -> None:
                 job.emit(Progress(int(step[1]), int(step[2]), item, estimate.seconds_left))
 
         command = ["ninja", "-j", str(most or jobs), *targets]
+        if job.build.facts.accelerate and (urgency := urgencies(stale, costs, failed)):
+            write_text(job.build_dir / MANIFEST, ordering_manifest(urgency))
+            command += ["-f", MANIFEST]
         shared = job.sharing.env
         return job.attempt(
             command, cwd=job.build_dir, env={**job.env, **shared}, on_line=report, network=bool(shared)

@@ -20,11 +20,12 @@ def run(job: Job) -> bool:
         return True
     workspace.forget("compile")
     learn_costs(job)  # Of a run that was cut off.
+    failed = [item.output for item in read_journal(workspace) if item.failed]
     remove(journal_of(workspace))
     with job.tree.building(workspace.rescued):
         generate_sources(job)
         plan_headers(job)
-        build_targets(job)
+        build_targets(job, failed=failed)
         job.project.compile(job)
     if compiles := read_journal(workspace):
         learn_costs(job)
