@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 import time
 import zipfile
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from torchkiln.errors import InputError
 from torchkiln.events import Listener, Progress, StageFinished, StageStarted
 from torchkiln.fs import appearing
 from torchkiln.job import Settings
-from torchkiln.package.archives import zip_entry
+from torchkiln.package.archives import add_to_zip, zip_entry
 from torchkiln.pipeline import open_job
 from torchkiln.plan.model import Plan
 from torchkiln.sources.snapshot import snapshot_key
@@ -76,8 +75,5 @@ def _pack(archive: zipfile.ZipFile, recipe: str, parts: Sequence[Gathered], emit
         emit(Progress(done, len(blobs) + len(files), "sources" if name in blobs else "packages"))
         if name in blobs:
             archive.writestr(zip_entry(BLOBS + name, zipfile.ZIP_DEFLATED), blobs[name].read())
-            continue
-        info = zip_entry(FILES + name, zipfile.ZIP_STORED)
-        info.file_size = files[name].stat().st_size
-        with files[name].open("rb") as source, archive.open(info, "w") as member:
-            shutil.copyfileobj(source, member, 1 << 20)
+        else:
+            add_to_zip(archive, zip_entry(FILES + name, zipfile.ZIP_STORED), files[name])

@@ -40,7 +40,8 @@ def write_zip(target: Path, entries: Iterable[tuple[str, Path]]) -> None:
 
     Large files are deflated on other cores meanwhile, to the same bytes.
     """
-    members = [(_described(name, path), path) for name, path in entries]
+    members = [(zip_entry(name, zipfile.ZIP_DEFLATED, _mode(path)), path) for name, path in entries]
+    sizes = {path: path.stat().st_size for _, path in members}
     with appearing(target) as scratch, ExitStack() as stack:
         archive = stack.enter_context(zipfile.ZipFile(scratch, "w"))
         parts = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=target.parent)))
@@ -48,23 +49,19 @@ def write_zip(target: Path, entries: Iterable[tuple[str, Path]]) -> None:
         stack.callback(pool.shutdown, cancel_futures=True)
         apart = {
             info: pool.submit(_zip_alone, parts / str(number), info, path)
-            for number, (info, path) in enumerate(sorted(members, key=lambda member: -member[0].file_size))
-            if info.file_size >= _CHUNK
+            for number, (info, path) in enumerate(sorted(members, key=lambda member: -sizes[member[1]]))
+            if sizes[path] >= _CHUNK
         }
         for info, path in members:
             if info in apart:
                 _splice(archive, info, apart[info].result())
             else:
-                _add(archive, info, path)
+                add_to_zip(archive, info, path)
 
 
-def _described(name: str, path: Path) -> zipfile.ZipInfo:
-    info = zip_entry(name, zipfile.ZIP_DEFLATED, _mode(path))
+def add_to_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: Path) -> None:
+    # zipfile must know beforehand whether a member needs 64-bit sizes.
     info.file_size = path.stat().st_size
-    return info
-
-
-def _add(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: Path) -> None:
     with path.open("rb") as source, archive.open(info, "w") as member:
         shutil.copyfileobj(source, member, _CHUNK)
 
@@ -72,7 +69,7 @@ def _add(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: Path) -> None:
 def _zip_alone(part: Path, info: zipfile.ZipInfo, path: Path) -> Path:
     """`part` gets the member's header and data, and no directory. `info` gets its checksum and packed size."""
     with zipfile.ZipFile(part, "w") as alone:
-        _add(alone, info, path)
+        add_to_zip(alone, info, path)
         end = alone.start_dir
     os.truncate(part, end)
     return part

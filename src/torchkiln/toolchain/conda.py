@@ -106,7 +106,10 @@ def _downloaded(package: PackagePin, cache: Cache) -> Path | None:
 
 def package_file(package: PackagePin, cache: Cache, *, offline: bool) -> Path:
     """The package as the channel serves it, for a bundle. Installing keeps only what it unpacks."""
-    if offline and not _downloaded(package, cache):
+    if kept := _downloaded(package, cache):
+        mark_used(kept)
+        return kept
+    if offline:
         raise _absent(package)
     return download([_url(package)], package.sha256, cache)
 
