@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import json
 import shutil
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import geometric_mean
@@ -57,13 +58,19 @@ def kernels(trial: Trial) -> set[str]:
 
 def tests(trial: Trial) -> set[str]:
     suite = read_suite()
+    # That test downloads a model.
+    trial.env["PYTEST_ADDOPTS"] = "-k 'not test_module_backcompat'"
     outcomes = set()
     for name, report in run_suite(trial, suite.model_copy(update={"files": (*suite.files, "test_nn.py")})):
         if report is None:
             raise SystemExit(f"{name} broke off; see {trial.job.log}")
+        results = {}
         for case in ElementTree.parse(report).iter("testcase"):
             marks = sorted({child.tag for child in case} & {"failure", "error", "skipped"})
-            outcomes.add(f"{case.get('classname')}.{case.get('name')}: {' '.join(marks) or 'passed'}")
+            results[f"{case.get('classname')}.{case.get('name')}"] = " ".join(marks) or "passed"
+        counts = sorted(Counter(results.values()).items())
+        print(f"  {name}: {', '.join(f'{count} {result}' for result, count in counts)}", flush=True)
+        outcomes |= {f"{test}: {result}" for test, result in results.items()}
     return outcomes
 
 
