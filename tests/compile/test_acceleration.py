@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from kiln import figures, manifest, share_conda_packages, workspace
+from kiln import HELLO, figures, manifest, share_conda_packages, workspace
 
 from torchkiln.compile import includes, precompile, scan_record
 from torchkiln.compile.header_sets import choose_sets
@@ -224,3 +224,17 @@ def test_a_generator_is_compiled_alike_in_a_cold_build_and_after_an_edit(kiln, c
     kiln.write({"src/part0.cpp": FILES["part0.cpp"] + "int more;\n"})
     edited = kiln.apart("build", "hello.yaml", "--until", "compile", "--json").json
     assert (figures(edited)["objects"], figures(edited)["with_precompiled_headers"]) == (1, 0)
+
+
+@pytest.mark.linux
+@pytest.mark.parametrize("compiler", ["clang-19", "gcc-12"])
+def test_without_mold_a_program_finds_what_its_libraries_need(kiln, cache, compiler):
+    share_conda_packages(cache)
+    kiln.hello("accelerate: false", RECIPE.replace("clang-19", compiler))
+    private = HELLO["CMakeLists.txt"] + "target_link_libraries(greeting PRIVATE zstd)\n"
+    source = """\
+        extern "C" unsigned ZSTD_versionNumber();
+        const char *greeting() { return ZSTD_versionNumber() ? "packed" : ""; }
+        """
+    kiln.write({"src/CMakeLists.txt": private, "src/greeting.cpp": source})
+    assert kiln.greeting(kiln.apart("build", "hello.yaml", "--json").json) == "packed"
