@@ -48,7 +48,9 @@ def probe(trial: Trial, question: str) -> Any:
 
 def symbols(trial: Trial) -> set[str]:
     package = next(trial.folder.glob("venv/lib/python*/site-packages/torch"))
-    own = [*package.glob("*.so"), *package.glob("lib/*.so")]
+    # Upstream's wheel does not bundle the toolchain's libraries.
+    bundled = {path.name for path in (trial.job.workspace.toolchain / "lib").iterdir()}
+    own = [path for path in (*package.glob("*.so"), *package.glob("lib/*.so")) if path.name not in bundled]
     return {f"{path.name}: {name}" for path in own for name in strong_symbols(path, ".dynsym")}
 
 
@@ -60,6 +62,8 @@ def tests(trial: Trial) -> set[str]:
     suite = read_suite()
     # That test downloads a model.
     trial.env["PYTEST_ADDOPTS"] = "-k 'not test_module_backcompat'"
+    # A test builds an extension, and upstream's wheel lacks the headers of a pybind11 from the toolchain.
+    trial.env["CPATH"] = trial.job.runner.inside(trial.job.workspace.toolchain / "include")
     outcomes = set()
     for name, report in run_suite(trial, suite.model_copy(update={"files": (*suite.files, "test_nn.py")})):
         if report is None:
