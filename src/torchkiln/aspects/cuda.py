@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from torchkiln.aspects import Aspect
-from torchkiln.aspects.linux import indirect_libraries
 from torchkiln.binary import find_binaries
 from torchkiln.compile.ninja import units
 from torchkiln.cuda import architectures, libraries
@@ -16,7 +15,7 @@ from torchkiln.cuda.toolkit import compiler_findings, cudnn_version, locate, nvc
 from torchkiln.errors import MismatchError
 from torchkiln.plan.condition import within
 from torchkiln.projects import GIB
-from torchkiln.toolchain.environment import flag_word
+from torchkiln.toolchain.environment import library_flags
 
 if TYPE_CHECKING:
     from torchkiln.host.finding import Finding
@@ -67,9 +66,7 @@ class CudaAspect(Aspect):
             # Otherwise each object names a temporary file, after the number of nvcc's process.
             env["NVCC_APPEND_FLAGS"] = "--objdir-as-tempdir"
         if "cuda" in job.build.host_components:
-            folder = inside(toolkit.libraries)
-            env["PATH"] = inside(toolkit.nvcc.parent)
-            env["LDFLAGS"] = f"{flag_word(f'-L{folder}')} {indirect_libraries(folder)}"
+            env |= {"PATH": inside(toolkit.nvcc.parent), "LDFLAGS": library_flags(job, toolkit.libraries)}
         elif job.build.facts.project == "torchvision":
             # torch.utils.cpp_extension looks for headers under CUDA_HOME alone.
             env["CPATH"] = env["CUDA_INC_PATH"]

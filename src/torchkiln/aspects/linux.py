@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from torchkiln.aspects import Aspect
 from torchkiln.plan.condition import within
-from torchkiln.toolchain.environment import flag_word
 
 if TYPE_CHECKING:
     from torchkiln.job import Job
@@ -20,11 +19,6 @@ _VECTOR_PROBES = "cmake/Modules/FindAVX.cmake"
 class Linux(Aspect):
     def applies(self, build: Build) -> bool:
         return build.platform.os == "linux"
-
-    def environment(self, job: Job) -> Mapping[str, str]:
-        if not job.build.environments["toolchain"]:
-            return {}
-        return {"LDFLAGS": indirect_libraries(job.runner.inside(job.workspace.toolchain / "lib"))}
 
     def cmake_settings(self, job: Job) -> Mapping[str, str]:
         build = job.build
@@ -43,11 +37,6 @@ class Linux(Aspect):
         return (
             settings | modes | {"CMAKE_FIND_ROOT_PATH": roots, "CMAKE_FIND_ROOT_PATH_MODE_PROGRAM": "NEVER"}
         )
-
-
-def indirect_libraries(folder: str) -> str:
-    """GNU ld also wants what a program's libraries need. conda-forge's looks for each run path under its sysroot."""
-    return flag_word(f"-Wl,-rpath-link,{folder}")
 
 
 def links_with_mold(build: Build) -> bool:

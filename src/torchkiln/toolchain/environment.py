@@ -63,7 +63,8 @@ def build_environment(job: Job) -> dict[str, str]:
         libraries = f"{prefix}/lib"
         env["CMAKE_PREFIX_PATH"] = prefix
         env["PKG_CONFIG_PATH"] = f"{libraries}/pkgconfig"
-        env["LDFLAGS"] = " ".join(flag_word(flag) for flag in (f"-L{libraries}", f"-Wl,-rpath,{libraries}"))
+        run_path = flag_word(f"-Wl,-rpath,{libraries}")
+        env["LDFLAGS"] = f"{library_flags(job, workspace.toolchain / 'lib')} {run_path}"
     layers = [
         {name: value.replace("{prefix}", prefix) for name, value in build.rule_env.items()},
         *(part.environment(job) for part in job.parts),
@@ -77,6 +78,12 @@ def build_environment(job: Job) -> dict[str, str]:
         for name, value in layer.items():
             env[name] = f"{env[name]}{_JOINED[name]}{value}" if name in _JOINED and name in env else value
     return env
+
+
+def library_flags(job: Job, folder: Path) -> str:
+    """GNU ld also wants what a program's libraries need. conda-forge's looks for each run path under its sysroot."""
+    options = ("-L", "-Wl,-rpath-link,") if job.build.platform.os == "linux" else ("-L",)
+    return " ".join(flag_word(option + job.runner.inside(folder)) for option in options)
 
 
 def flag_word(flag: str) -> str:
