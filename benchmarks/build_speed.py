@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from torchkiln.api import plan
@@ -21,7 +22,7 @@ from torchkiln.cache import Cache
 from torchkiln.compile.cmake_hook import install_hook
 from torchkiln.events import ignore
 from torchkiln.fs import read_state, remove, write_state
-from torchkiln.job import Settings
+from torchkiln.job import Job, Settings
 from torchkiln.pipeline import open_job, run_stages
 from torchkiln.workspace import Workspace
 
@@ -56,10 +57,14 @@ def workspace() -> Workspace:
     return Workspace.of(plan(RECIPE).builds[0], Cache.locate())
 
 
+def baseline_job() -> AbstractContextManager[Job]:
+    cell = plan(RECIPE, settings=["accelerate=false"]).builds[0]
+    return open_job(cell, Settings(), ignore, purpose="baseline")
+
+
 def baseline(folder: Path) -> Times:
     """`setup.py bdist_wheel` with the recipe's tree, toolchain and options, and no launcher or cache."""
-    cell = plan(RECIPE, settings=["accelerate=false"]).builds[0]
-    with open_job(cell, Settings(), ignore, purpose="baseline") as job:
+    with baseline_job() as job:
         remove(job.workspace.root)
         run_stages(job, "provision")
         install_hook(job)
@@ -70,6 +75,7 @@ def baseline(folder: Path) -> Times:
 
 def cold(folder: Path) -> Times:
     remove(Cache.locate().ccache)
+    remove(Cache.locate().costs)
     return tree_deleted(folder)
 
 

@@ -58,6 +58,11 @@ class Cache:
         return self.own_ccache or self.root / "ccache"
 
     @property
+    def costs(self) -> Path:
+        """Each file's time and memory when it was last compiled."""
+        return self.root / "costs"
+
+    @property
     def work(self) -> Path:
         """One workspace per recipe, platform and Python."""
         return self.root / "work"

@@ -23,7 +23,7 @@ def _record(job: Job) -> Path:
     tree = build.file.identity if facts.project == "cmake" else facts.version
     gpus = build.recipe.cuda.archs if build.recipe.cuda else None
     name = digest(facts.project, tree, facts.platform, facts.compiler, facts.cuda, gpus)[:16]
-    return job.cache.root / "costs" / f"{name}.json"
+    return job.cache.costs / f"{name}.json"
 
 
 def learn_costs(job: Job) -> dict[str, Cost]:

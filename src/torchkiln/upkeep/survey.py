@@ -46,7 +46,7 @@ def survey(cache: Cache) -> list[Entry]:
         cache.downloads: ("downloads", _SHA256),
         cache.sources: ("sources", _SHA256),
         cache.git: ("git", r"[0-9a-f]{24}\.git"),
-        cache.root / "costs": ("costs", r".+\.json"),
+        cache.costs: ("costs", r".+\.json"),
         cache.restored: ("restored", _SHA256),
         cache.unpacked: (UNPACKED, r"[0-9a-f]{16}"),
         cache.trash: (LEFTOVERS, r"[0-9a-f]{32}"),
