@@ -238,3 +238,23 @@ def test_without_mold_a_program_finds_what_its_libraries_need(kiln, cache, compi
         """
     kiln.write({"src/CMakeLists.txt": private, "src/greeting.cpp": source})
     assert kiln.greeting(kiln.apart("build", "hello.yaml", "--json").json) == "packed"
+
+
+@pytest.mark.linux
+def test_a_set_does_not_change_which_overload_a_header_calls(kiln, cache):
+    share_conda_packages(cache)
+    narrow = """
+        #include <cmath>
+        struct Narrow { operator float() const { return 7.5f; } };
+        namespace std { inline int floor(Narrow) { return 1000; } }
+        """
+    files = FILES | {
+        "include/common.h": FILES["include/common.h"] + narrow,
+        "include/whole.h": "#include <cmath>\ntemplate <class T> int whole(T x) { return std::floor(x); }\n",
+        "late.cpp": "#include <whole.h>\n#include <common.h>\nstatic int added = total += whole(Narrow());\n",
+    }
+    kiln.write(
+        {f"src/{name}": text for name, text in files.items()} | {"hello.yaml": RECIPE + "options: {STEP: 1}"}
+    )
+    built = kiln.apart("build", "hello.yaml", "--json").json
+    assert (kiln.greeting(built), figures(built)["with_precompiled_headers"]) == (str(PARTS + 7), PARTS)

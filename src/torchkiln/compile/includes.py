@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from torchkiln.compile.ninja import Unit
+from torchkiln.compile.overloads import StdUse, read_std_use
 from torchkiln.events import Notice
 from torchkiln.fs import write_text
 from torchkiln.inside.launcher import prerequisites, shared_flags
@@ -37,13 +38,13 @@ class Text:
     sets: frozenset[str]
     sets_early: frozenset[str]
     tests: frozenset[str]
+    std: StdUse
 
 
 def read_text(path: Path) -> Text:
     raw = path.read_text(errors="replace")
-    directives = [
-        (kind, rest.strip()) for kind, rest in _DIRECTIVE.findall(_COMMENT.sub(" ", raw.replace("\\\n", " ")))
-    ]
+    code = _COMMENT.sub(" ", raw.replace("\\\n", " "))
+    directives = [(kind, rest.strip()) for kind, rest in _DIRECTIVE.findall(code)]
     kinds = [kind for kind, _ in directives]
     opening = next((at for at, kind in enumerate(kinds) if kind != "define"), len(kinds))
     last_include = max((at for at, kind in enumerate(kinds) if kind == "include"), default=0)
@@ -66,6 +67,7 @@ def read_text(path: Path) -> Text:
         sets=frozenset(name for _, name in changes),
         sets_early=frozenset(name for at, name in changes if opening <= at < last_include),
         tests=frozenset(tested - {"defined"}),
+        std=read_std_use(code),
     )
 
 

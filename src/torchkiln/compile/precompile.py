@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from torchkiln.compile.header_sets import HeaderSet, choose_sets, weight
 from torchkiln.compile.includes import Text, read_text
 from torchkiln.compile.ninja import Unit, generator_objects, stale_objects, units
+from torchkiln.compile.overloads import Overloads
 from torchkiln.compile.scan_record import includes_of
 from torchkiln.events import Notice
 from torchkiln.fs import digest, read_state, remove, write_state, write_text
@@ -24,7 +25,7 @@ _CXX = (".cc", ".cpp", ".cxx")
 _FEWEST_FILES = 4
 # clang must have -fpch-instantiate-templates, and gcc must be able to load a set at any address.
 _OLDEST_COMPILERS = {"Clang": "11", "AppleClang": "12.0.5", "GNU": "12"}
-_REVISION = 1
+_REVISION = 2
 
 
 def plan_headers(job: Job) -> None:
@@ -96,7 +97,8 @@ class _Planner:
         if path not in self._summaries:
             text = self._text(path)
             facts = weight(text.size), text.guarded, sorted(text.sets), sorted(text.tests)
-            self._summaries[path] = digest(path.removeprefix(self._root), facts)[:16]
+            std = sorted(text.std.adds), sorted(text.std.calls), sorted(text.std.includes)
+            self._summaries[path] = digest(path.removeprefix(self._root), facts, std)[:16]
         return self._summaries[path]
 
     def _scan(self, wanted: list[Unit]) -> None:
@@ -120,6 +122,8 @@ class _Planner:
         for unit in candidates:
             if unit.output in self._includes:
                 groups[self._flags(unit), self._text(unit.source).prelude].append(unit)
+        own = (path for path in set().union(*self._includes.values()) if path.startswith(self._own))
+        overloads = Overloads({path: self._text(path).std for path in own})
         assigned: dict[str, str] = {}
         for (flags, prelude), group in groups.items():
             if len(group) >= _FEWEST_FILES:
@@ -130,12 +134,14 @@ class _Planner:
                     safe = (
                         unit
                         for unit in group
-                        if unit.output in header_set.files and self._is_safe(unit, header_set)
+                        if unit.output in header_set.files
+                        and self._keeps_macros(unit, header_set)
+                        and not overloads.differ(includes[unit.output], header_set.headers)
                     )
                     assigned |= {unit.output: name for unit in safe}
         return assigned
 
-    def _is_safe(self, unit: Unit, header_set: HeaderSet) -> bool:
+    def _keeps_macros(self, unit: Unit, header_set: HeaderSet) -> bool:
         """A set is read first. No macro that it tests may be one that the file, or a header of the project
         outside the set, would have changed by then."""
         shared = set(header_set.headers)

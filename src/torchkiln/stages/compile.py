@@ -10,7 +10,7 @@ from torchkiln.fs import digest, remove
 from torchkiln.job import Job
 from torchkiln.sharing.client import account
 
-REVISION = 1
+REVISION = 2
 
 
 def run(job: Job) -> bool:
