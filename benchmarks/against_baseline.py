@@ -1,36 +1,77 @@
-"""Hold part of a cold build against upstream's finished one, where there is no time for both on one machine.
+"""Hold a cold build against upstream's, object by object: the time of each class of file, and the machine code.
 
-FOLDER is that of `nox -s bench -- FOLDER --cases baseline`. The baseline's objects are ranked by their time,
-and every Nth is compiled as a build would. That gives an estimate of the whole, and shows how much machine code
-the speed-ups change.
+FOLDER is that of `nox -s bench -- FOLDER --cases baseline cold`; later cases overwrite the cold build's tree.
+Each object that differs is listed, to be read in a disassembler: a path of another length is enough for that.
+
+If the baseline was timed on another machine, `--every N` runs every Nth of its commands again on this one, and
+scales its times by the result.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
-from collections import Counter
+import re
+import subprocess
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from build_speed import RECIPE, timed
+from build_speed import baseline_job, workspace
 from elftools.elf.elffile import ELFFile
-from sample_speed import seconds
 
-from torchkiln.api import plan
-from torchkiln.compile.journal import read_journal
-from torchkiln.compile.ninja import build_targets, generate_sources, stale_objects, units
-from torchkiln.compile.precompile import plan_headers
-from torchkiln.events import ignore
-from torchkiln.fs import fresh_dir, read_state, remove
-from torchkiln.job import Job, Settings
-from torchkiln.pipeline import open_job, run_stages
-from torchkiln.workspace import Workspace
+from torchkiln.compile.ninja import short_name, units
+from torchkiln.job import Job
+from torchkiln.pipeline import claim
+
+# The first that matches an object's path is its class.
+CLASSES = {
+    "CPU kernels": r"\.(DEFAULT|AVX2|AVX512)\.cpp",
+    "generated": r"/generated/|ATen/(Register|Operators_)",
+    "Python bindings": r"torch_python\.dir",
+    "JIT": r"/csrc/jit/",
+    "protobuf and ONNX": r"^third_party/(protobuf|onnx)",
+    "the rest": r"",
+}
 
 
-def logged_seconds(log: Path) -> dict[str, float]:
-    rows = [line.split("\t") for line in log.read_text().splitlines()[1:]]
-    return {output: (int(end) - int(start)) / 1000 for start, end, _, output, _ in rows}
+def object_seconds(build: Path) -> dict[str, float]:
+    rows = [line.split("\t") for line in (build / ".ninja_log").read_text().splitlines()[1:]]
+    return {path: (int(end) - int(start)) / 1000 for start, end, _, path, _ in rows if path.endswith(".o")}
+
+
+def slowdown(job: Job, logged: dict[str, float], every: int) -> float:
+    """This machine's time for the baseline's commands, over the logged one. As then, all cores are busy."""
+    commands = {unit.output: unit.command for unit in units(job)}
+    ranked = sorted(logged.keys() & commands.keys(), key=lambda output: (-logged[output], output))
+    sample = ranked[every // 2 :: every]
+
+    def seconds(output: str) -> float:
+        with tempfile.TemporaryDirectory() as scratch:
+            command = [f"{scratch}/again.o" if word == output else word for word in commands[output]]
+            start = time.monotonic()
+            subprocess.run(command, cwd=job.build_dir, check=True, capture_output=True)
+            return time.monotonic() - start
+
+    with ThreadPoolExecutor(job.parallelism) as pool:
+        now, then = sum(pool.map(seconds, sample)), sum(logged[output] for output in sample)
+    print(
+        f"{len(sample)} of upstream's commands took {then:.0f} s then and {now:.0f} s now: {now / then:.3f}"
+    )
+    return now / then
+
+
+def print_classes(theirs: dict[str, float], ours: dict[str, float], scale: float) -> None:
+    members = defaultdict(list)
+    for output in theirs:
+        members[next(name for name, pattern in CLASSES.items() if re.search(pattern, output))].append(output)
+    print(f"{'class':<20}{'objects':>8}{'upstream':>10}{'torchkiln':>10}{'ratio':>7}  in minutes of one job")
+    for name, outputs in {**members, "all": list(theirs)}.items():
+        plain, quick = (sum(times[output] for output in outputs) / 60 for times in (theirs, ours))
+        print(f"{name:<20}{len(outputs):>8}{plain * scale:>10.1f}{quick:>10.1f}{plain * scale / quick:>7.2f}")
 
 
 def functions(path: Path) -> Counter[bytes]:
@@ -46,53 +87,38 @@ def functions(path: Path) -> Counter[bytes]:
         )
 
 
-def prepare(job: Job) -> None:
-    """All that comes before the bulk of the files. The sets are built here, so that no sampled file pays for one."""
-    generate_sources(job)
-    plan_headers(job)
-    sets = read_state(job.workspace.headers / "plan.json")["sets"]
-    scratch = fresh_dir(job.workspace.root / "tmp" / "sample")
-    (scratch / "empty.cpp").touch()
-    for name, unit in {sets[unit.output]: unit for unit in units(job) if unit.output in sets}.items():
-        seconds(job, unit, scratch / "empty.cpp", scratch / "empty.o", name)
+def count_functions(theirs: Path, ours: Path) -> tuple[int, int]:
+    """How many upstream's object has, and how many are in only one of the two."""
+    first, second = functions(theirs), functions(ours)
+    return first.total(), max((first - second).total(), (second - first).total())
 
 
-def compare(job: Job, baseline: Path, every: int, configuring: float) -> None:
-    theirs = logged_seconds(baseline / ".ninja_log")
-    before = configuring + timed(lambda: prepare(job))["cpu"]
-    ranked = sorted(stale_objects(job), key=lambda output: (theirs[output], output))
-    sample = ranked[every // 2 :: every]
-    build_targets(job, sample)
-    ours = {item.output: item.cpu_seconds for item in read_journal(job.workspace)}
-    plain, quick = (sum(times[output] for output in sample) for times in (theirs, ours))
-    print(
-        f"{len(sample)} of {len(ranked)} objects: {plain:.0f} s upstream's way, {quick:.0f} s in torchkiln's"
-    )
-    whole = before + quick / plain * sum(theirs[output] for output in ranked)
-    print(f"Before them, {before / 60:.1f} CPU-minutes. With all of them, an estimated {whole / 60:.0f}.")
-    count = changed = 0
-    for output in sample:
-        code = functions(baseline / output)
-        count, changed = count + code.total(), changed + (code - functions(job.build_dir / output)).total()
-    print(f"{count - changed} of the sample's {count} functions have the same machine code.")
+def print_code(theirs: Path, ours: Path, outputs: list[str]) -> None:
+    with ProcessPoolExecutor() as pool:
+        paths = ([build / output for output in outputs] for build in (theirs, ours))
+        counts = dict(zip(outputs, pool.map(count_functions, *paths), strict=True))
+    for output, (count, changed) in counts.items():
+        if changed:
+            print(f"  {changed} of {count} differ in {short_name(output)}")
+    count, changed = map(sum, zip(*counts.values(), strict=True))
+    print(f"{count - changed} of {count} functions, in {len(outputs)} objects, have the same machine code.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--every", type=int, default=8, metavar="N")
+    parser.add_argument("--every", type=int, default=0, metavar="N")
     options = parser.parse_args()
     os.environ["TORCHKILN_CACHE"] = str(options.folder.resolve() / "cache")
-    with open_job(plan(RECIPE).builds[0], Settings(), ignore, purpose="sample") as job:
-        baseline = job.project.build_dir(Workspace.of(job.build, job.cache, "baseline"))
-        if not (baseline / ".ninja_log").is_file():
-            parser.error(f"{options.folder} has no baseline; run the bench with --cases baseline first")
-        remove(job.workspace.root)
-        run_stages(job, "provision")
-        configuring = timed(lambda: run_stages(job, "configure"))["cpu"]
-        job.stage, job.env["CCACHE_RECACHE"] = "sample", "1"
-        with job.tree.building(job.workspace.rescued):
-            compare(job, baseline, options.every, configuring)
+    with baseline_job() as job:
+        cold = job.project.build_dir(workspace())
+        if not all((build / ".ninja_log").is_file() for build in (job.build_dir, cold)):
+            parser.error(f"{options.folder} lacks a build; run the bench with --cases baseline cold first")
+        claim(job)
+        theirs = object_seconds(job.build_dir)
+        scale = slowdown(job, theirs, options.every) if options.every > 0 else 1.0
+        print_classes(theirs, object_seconds(cold), scale)
+        print_code(job.build_dir, cold, list(theirs))
 
 
 if __name__ == "__main__":
