@@ -11,6 +11,7 @@ from torchkiln.errors import HostError, StageError
 from torchkiln.fs import digest, remove, write_text
 from torchkiln.job import Job
 from torchkiln.lock.model import EnvironmentPin
+from torchkiln.toolchain.openmp import link_openmp_headers
 
 REVISION = 1
 _HOST_MODULES = {
@@ -87,6 +88,7 @@ def _install(job: Job, name: str, pin: EnvironmentPin) -> bool:
         from torchkiln.toolchain.conda import install
 
         install(pin, prefix, job.runner.inside(prefix), job.cache, offline=job.settings.offline)
+        link_openmp_headers(prefix)
     job.workspace.finish(name, key, {})
     return False
 
