@@ -12,6 +12,7 @@ from kiln import HELLO, figures, manifest, share_conda_packages, workspace
 from torchkiln.compile import includes, precompile, scan_record
 from torchkiln.compile.header_sets import choose_sets
 from torchkiln.compile.includes import read_text
+from torchkiln.toolchain.openmp import link_openmp_headers
 
 PARTS = 20
 RECIPE = "schema: 1\nproject: cmake\nsource: {path: src}\ntoolchain: {compiler: clang-19, packages: [zstd]}\n"
@@ -258,3 +259,27 @@ def test_a_set_does_not_change_which_overload_a_header_calls(kiln, cache):
     )
     built = kiln.apart("build", "hello.yaml", "--json").json
     assert (kiln.greeting(built), figures(built)["with_precompiled_headers"]) == (str(PARTS + 7), PARTS)
+
+
+@pytest.mark.linux
+def test_flags_that_a_compiler_reads_from_its_environment_leave_no_stale_object(kiln, cache):
+    share_conda_packages(cache)
+    kiln.write(
+        {f"src/{name}": text for name, text in FILES.items()} | {"hello.yaml": RECIPE + "options: {STEP: 2}"}
+    )
+    assert kiln.greeting(kiln.apart("build", "hello.yaml", "--json").json) == str(2 * (PARTS + 10))
+    hidden = ("--set", "env.CCC_OVERRIDE_OPTIONS=s/-DSTEP=2/-DSTEP=3/")
+    changed = kiln.apart("build", "hello.yaml", "--json", "--force", *hidden).json
+    assert (figures(changed)["cache_hits"], kiln.greeting(changed)) == (0, str(3 * (PARTS + 10)))
+
+
+def test_clang_finds_openmp_headers_that_lie_under_its_full_version(tmp_path):
+    resources = tmp_path / "prefix/lib/clang"
+    for name in ("17/include/stddef.h", "17.0.6/include/omp.h", "19/include/omp.h", "19.1.7/include/omp.h"):
+        (resources / name).parent.mkdir(parents=True, exist_ok=True)
+        (resources / name).write_text(name)
+    link_openmp_headers(tmp_path / "prefix")
+    # A container sees the toolchain at another path.
+    resources = (tmp_path / "prefix").rename(tmp_path / "mounted") / "lib/clang"
+    assert (resources / "17/include/omp.h").read_text() == "17.0.6/include/omp.h"
+    assert (resources / "19/include/omp.h").read_text() == "19/include/omp.h"

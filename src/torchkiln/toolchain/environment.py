@@ -28,6 +28,8 @@ _COMPILER_PACKAGES = (
     "libstdcxx-devel",
     "sysroot",
 )
+# Compilers read more flags from these, which no command line shows.
+_HIDDEN_FLAGS = ("CCC_OVERRIDE_OPTIONS", "NVCC_APPEND_FLAGS", "NVCC_PREPEND_FLAGS")
 # A recipe's value for one of these is added to ours. Any other replaces it.
 _JOINED = {"LDFLAGS": " ", "CFLAGS": " ", "CXXFLAGS": " ", "CMAKE_PREFIX_PATH": ":", "PATH": ":"}
 
@@ -113,7 +115,9 @@ def compiler_identity(job: Job) -> str:
         for name, identity in job.host.items()
         if name not in ("cmake", "ninja", "ccache", "python")
     }
-    return digest(compiler, host, job.build.env.get("CC"), job.build.env.get("CXX"))
+    env = job.build.env
+    hidden = [f"{name}={env[name]}" for name in _HIDDEN_FLAGS if name in env]
+    return digest(compiler, host, env.get("CC"), env.get("CXX"), *hidden)
 
 
 def _compiler_cache(job: Job) -> dict[str, str]:
