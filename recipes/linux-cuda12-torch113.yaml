@@ -53,7 +53,7 @@ platform: linux-x86_64
 python: 3.10
 runner: container
 toolchain:
-  compiler: gcc-12
+  compiler: clang-17  # the newest that nvcc 12.4 accepts
   packages: [sleef=3.8, pybind11=2.10]
 blas: openblas
 cuda:
