@@ -99,13 +99,13 @@ def test_urgency_rises_with_each_doubling_of_the_mean_cost():
     assert urgencies(stale, {}, []) == urgencies(["a"], {"a": Cost(0, 0)}, []) == {}
 
 
-@pytest.mark.parametrize("costs", [{}, {"a.cpp.o": Cost(4, 0)}, {"b.cu.o": Cost(28, 0)}])
+@pytest.mark.parametrize("costs", [{}, {"a.cpp.o": Cost(4, 0)}, {"b.cu.o": Cost(24, 0)}])
 def test_a_new_cuda_file_is_expected_to_take_longer(costs):
     now = [0.0]
     estimate = Estimate(["a.cpp.o", "b.cu.o", "c.cu.o"], costs, lambda: now[0])
     now[0] = 4
     estimate.finished("a.cpp.o")
-    assert estimate.seconds_left == pytest.approx(56)
+    assert estimate.seconds_left == pytest.approx(48)
 
 
 def test_the_estimate_weighs_files_by_their_cost():

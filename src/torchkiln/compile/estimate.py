@@ -11,7 +11,7 @@ from torchkiln.compile.costs import Cost
 # Until this share of the work is done, the pace says little.
 _FIRST_SHARE = 0.02
 # nvcc parses a file three times, and compiles it for the host and for a GPU. Measured on PyTorch 1.13.1.
-_CUDA_WEIGHT = 7
+_CUDA_WEIGHT = 6
 
 
 def _weight(output: str) -> int:
