@@ -51,9 +51,11 @@
   component: python
   runtime: ["libopenblas=*=*pthreads*"]
   source: NumPy is the reference in the verify stage, and must bring no second OpenMP runtime
-- when: {project: pytorch, compiler: clang, compiler_version: "==19.*"}
+- when: {project: pytorch, compiler: clang, compiler_version: ">=17,<20"}
   compile_options: [-mllvm=-openmp-opt-disable]  # one word, or ccache takes the second for -o
-  source: "measured on 2.6.0: with the OpenMPOpt pass RegisterCPU.cpp takes over 6 minutes, without it 61 s"
+  source: >-
+    with the OpenMPOpt pass, RegisterCPU.cpp takes over 6 minutes in place of 61 s (2.6.0, clang 19), and over 217 s in
+    place of 115 s (1.13.1, clang 17)
 
 - when: {project: pytorch, blas: openblas}
   options: {BLAS: OpenBLAS}
