@@ -53,7 +53,8 @@ platform: linux-x86_64
 python: 3.10
 runner: container
 toolchain:
-  compiler: clang-17  # the newest that nvcc 12.4 accepts
+  # This is the pair that has been built. Toolkits before 12.4 refuse clang 17.
+  compiler: "{% if cuda | default('') == '12.4' %}clang-17{% else %}gcc-12{% endif %}"
   packages: [sleef=3.8, pybind11=2.10]
 blas: openblas
 cuda:

@@ -117,6 +117,16 @@ def test_libraries_come_on_request_and_never_with_the_hosts_toolkit():
     assert build("linux-jetson-orin").options["USE_NCCL"] is False
 
 
+@pytest.mark.parametrize(
+    ("setting", "compiler"),
+    [("cuda.version=12.4", "clang"), ("cuda.version=12.0", "gcc"), ("cuda=null", "gcc")],
+)
+def test_the_old_recipe_takes_a_compiler_that_its_toolkit_accepts(setting, compiler):
+    planned = build(OLD, setting)
+    assert planned.facts.compiler == compiler
+    assert ("clang16-function-casts" in {patch.name for patch in planned.patches}) == (compiler == "clang")
+
+
 def test_the_patches_follow_both_versions():
     def patches(recipe, *settings):
         return {patch.name for patch in build(recipe, *settings).patches if patch.name.startswith("cuda12-")}

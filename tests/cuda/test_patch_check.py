@@ -96,12 +96,12 @@ def test_nvcc_is_asked_for_one_architecture():
 def test_the_shipped_patches_fit_the_real_source():
     build = plan("linux-cuda12-torch113").builds[0]
     source = build.recipe.source
-    onnx = next(overlay for overlay in source.overlays if overlay.at == "third_party/onnx")
     wanted = {
         path for patch in build.patches for path in (*patch.header.check, *(diff.old for diff in patch.diffs))
     }
     files = {}
-    for folder, place in (("", source), (f"{onnx.at}/", onnx)):
+    patched = [overlay for overlay in source.overlays if any(path.startswith(overlay.at) for path in wanted)]
+    for folder, place in (("", source), *((f"{overlay.at}/", overlay) for overlay in patched)):
         with tarfile.open(
             download(pool_urls(place.debian), place.sha256, Cache(DOWNLOADS)), "r|*"
         ) as archive:

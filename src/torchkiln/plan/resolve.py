@@ -28,6 +28,8 @@ def variables(
         for key in ("project", "version")
         if key in file.document.entries
     }
+    section = file.document.entries.get("cuda")
+    toolkit = section and section.entries.get("version")
     known = {
         "name": file.name,
         "project": written.get("project"),
@@ -36,6 +38,7 @@ def variables(
         "os": PLATFORMS[platform].os,
         "arch": PLATFORMS[platform].arch,
         "python": python,
+        "cuda": toolkit and toolkit.value,
     }
     values = {key: value for key, value in known.items() if isinstance(value, str)}
     return values | ({"version": values["version"].removeprefix("v")} if "version" in values else {})
