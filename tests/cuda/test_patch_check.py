@@ -86,6 +86,12 @@ def test_a_broken_patch_fails_the_check_and_the_others_are_still_tried(kiln):
     assert "stale: does not apply" in kiln("patch", "check", "p.yaml", code=1).out
 
 
+def test_progress_stays_with_the_check_while_it_configures_again(kiln):
+    kiln.write(PROJECT | PATCHES | {"p.yaml": f"{RECIPE}patches: [./flags.patch]\n"})
+    lines = kiln("patch", "check", "p.yaml").err.splitlines()
+    assert [line.strip() for line in lines if line.endswith(": started")][-1] == "patch-check: started"
+
+
 def test_nvcc_is_asked_for_one_architecture():
     command = "/bin/nvcc -gencode arch=a --generate-code=arch=b -O2 -x cu -c k.cu -o k.o"
     assert " ".join(syntax_only(Unit("k.cu", "k.o", command.split()), "t.o")) == (

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from torchkiln.errors import MismatchError, StageError
-from torchkiln.events import Progress, StageFinished, StageStarted
+from torchkiln.events import Progress, StageFinished, StageStarted, ignore
 from torchkiln.fs import remove
 from torchkiln.job import CommandFailed, Job
 from torchkiln.patching.apply import apply_patches
@@ -143,7 +143,9 @@ def _left_out(job: Job, patch: Patch, *, configures: bool) -> Iterator[None]:
 
 
 def _configure(job: Job) -> None:
+    """It is a step of the check, so it is not announced as a stage."""
+    emit, job.emit = job.emit, ignore
     try:
         run_stage(job, "configure")
     finally:
-        job.stage = _STAGE
+        job.stage, job.emit = _STAGE, emit
