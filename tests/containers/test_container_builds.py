@@ -13,8 +13,13 @@ from pathlib import Path
 import pytest
 from kiln import cached, manifest, workspace
 
+from torchkiln import api
 from torchkiln.containers.engine import Engine
+from torchkiln.events import ignore
+from torchkiln.job import Settings
+from torchkiln.pipeline import open_job, run_stages
 from torchkiln.runners import Limits, container
+from torchkiln.verify.pip_settings import pip_settings
 
 pytestmark = pytest.mark.linux
 
@@ -94,6 +99,18 @@ sys.exit(7)
     assert (cwd, sorted(mounts)) == ("/torchkiln/work/src", ["ccache", "work"])
     assert not [name for name in interfaces if name.startswith(("eth", "en", "wl"))]
     assert others == [False, False, False]
+
+
+def test_the_files_that_pip_is_configured_with_are_readable_inside(kiln, built, monkeypatch, tmp_path):
+    (tmp_path / "ca.pem").write_text("our authority\n")
+    (tmp_path / "pip.conf").write_text(f"[global]\ncert = {tmp_path / 'ca.pem'}\n")
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
+    monkeypatch.delenv("PIP_CERT", raising=False)
+    with open_job(api.plan("hello.yaml").builds[0], Settings(), ignore) as job:
+        run_stages(job, "provision")
+        env = job.env | pip_settings(job.runner.inside)
+        said = job.capture(["sh", "-c", 'cat "$PIP_CERT"; ls "${PIP_CERT%/*}"'], env=env)
+    assert said.splitlines() == ["our authority", "ca.pem"]
 
 
 def test_the_limits_of_the_caller_hold_inside(kiln, built, monkeypatch):

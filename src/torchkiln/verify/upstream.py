@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 import shutil
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -16,12 +14,8 @@ from torchkiln.frozen import Frozen
 from torchkiln.plan.condition import Condition
 from torchkiln.plan.tables import read_table
 from torchkiln.verify.consumer import compiler_environment
+from torchkiln.verify.pip_settings import pip_settings
 from torchkiln.verify.trial import Trial
-
-# This level alone fetches: pip gets the caller's settings for reaching its index.
-_PIP_SETTINGS = re.compile(
-    r"PIP_.*|.*_proxy|SSL_CERT_.*|REQUESTS_CA_BUNDLE|HOME|XDG_CONFIG_HOME", re.IGNORECASE
-)
 
 
 class Expected(Frozen):
@@ -44,11 +38,10 @@ def read_suite(table: str = "upstream.yaml") -> Suite:
 def run_suite(trial: Trial, suite: Suite) -> Iterator[tuple[str, Path | None]]:
     """Each file's name and JUnit report. A file whose run broke off has none."""
     job = trial.job
-    settings = {name: value for name, value in os.environ.items() if _PIP_SETTINGS.fullmatch(name)}
     job.run(
         [trial.python, "-m", "pip", "install", *suite.requirements],
         cwd=trial.folder,
-        env=trial.env | settings,
+        env=trial.env | pip_settings(job.runner.inside),
         network=True,
     )
     folder = Path(shutil.copytree(job.workspace.source / "test", trial.folder / "test", symlinks=True))
