@@ -10,9 +10,10 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote
 
 from torchkiln.errors import HostError
+from torchkiln.sources.download import local_file
 
 _ONE_PATH = (
     "PIP_CERT",
@@ -66,8 +67,6 @@ def _existing(text: str) -> Path | None:
 
 
 def _shown(place: str, inside: Callable[[Path], str]) -> str:
-    if place.startswith("file:"):
-        path = _existing(unquote(urlsplit(place).path))
-        return f"file://{quote(inside(path))}" if path else place
-    path = _existing(place)
-    return inside(path) if path else place
+    if not (path := _existing(str(local_file(place) or place))):
+        return place
+    return f"file://{quote(inside(path))}" if place.startswith("file:") else inside(path)
