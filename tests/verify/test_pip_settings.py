@@ -58,3 +58,9 @@ def test_a_broken_configuration_is_named(home):
     (home / "pip.conf").write_text("no section\n")
     with pytest.raises(HostError, match=r"(?s)pip cannot read its configuration.*pip\.conf"):
         settings()
+
+
+def test_a_broken_line_is_quoted_without_its_password(home):
+    (home / "pip.conf").write_text("index-url = https://me:secret@a.invalid/simple\n")
+    with pytest.raises(HostError, match=r"index-url = https://a\.invalid/simple"):
+        settings()

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from torchkiln.errors import HostError
+from torchkiln.redact import redact
 from torchkiln.sources.download import local_file
 
 _ONE_PATH = (
@@ -51,7 +52,7 @@ def _configured() -> dict[str, str]:
     listed = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
     if listed.returncode:
         raise HostError(
-            f"pip cannot read its configuration: {(listed.stderr or listed.stdout).strip()[-400:]}",
+            f"pip cannot read its configuration: {redact(listed.stderr or listed.stdout).strip()[-400:]}",
             "Mend it until `pip config list` passes.",
         )
     return {
