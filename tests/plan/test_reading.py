@@ -261,6 +261,11 @@ def test_a_token_is_not_shown(kiln):
         assert "s3cret" not in shown
 
 
+def test_each_key_of_a_plan_stands_apart_from_its_value(kiln):
+    rows = [line.split() for line in kiln("plan", "linux-raspberry-pi").out.splitlines()]
+    assert ["build_platform", "linux-x86_64"] in rows
+
+
 def test_every_shipped_recipe_is_listed_and_plans(kiln):
     listed = kiln("list", "--json").json
     assert [row["name"] for row in listed] == list(shipped.recipes())

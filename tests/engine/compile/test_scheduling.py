@@ -159,7 +159,7 @@ def test_plan_gives_the_cost_on_this_host(kiln, monkeypatch):
     assert small["seconds"] > 5 * large["seconds"] > 5 * small["cpu_seconds"] / 16
     assert (small["basis"], small["unmeasured"]) == ("linux-cpu-mirror", ())
     assert cost("vision-cpu", 2, 24)["seconds"] is None
-    assert "first build over " in kiln("plan", "linux-cuda12").out
+    assert "first build     over " in kiln("plan", "linux-cuda12").out
 
 
 def test_a_build_leaves_a_report_even_when_it_fails(kiln):

@@ -48,6 +48,13 @@ def test_doctor_says_what_an_old_ccache_cannot_do(kiln, ccache, silent, version,
     assert said in kiln("doctor", "hello.yaml").out
 
 
+def test_doctor_keeps_a_long_name_apart_from_its_finding(kiln, ccache, silent):
+    ccache("4.5.1")
+    lines = kiln("doctor", "hello.yaml").out.splitlines()
+    [shared] = [line for line in lines if "needs ccache 4.7" in line]
+    assert shared[7:].startswith("shared cache  ")
+
+
 @pytest.mark.parametrize("scheme", ["redis", "http"])
 def test_a_silent_cache_hangs_and_a_closed_one_does_not(silent, monkeypatch, scheme):
     monkeypatch.setenv("TORCHKILN_REMOTE_CACHE", f"{scheme}://127.0.0.1:{silent.getsockname()[1]}")

@@ -31,11 +31,12 @@ def doctor(recipe: str, as_json: bool, **flags: Any) -> None:
     if not as_json:
         for name, findings in result.checks.items():
             echo(name)
+            width = max((len(finding.name) for finding in findings), default=0) + 2
             for finding in findings:
                 verdict = "warn" if finding.warning else "ok" if finding.ok else "FAIL"
-                echo(f"  {verdict:<5}{finding.name:<10}{finding.detail}")
+                echo(f"  {verdict:<5}{finding.name:<{width}}{finding.detail}")
                 if finding.warning:
-                    echo(f"{'':<17}{finding.hint}")
+                    echo(f"  {'':<5}{'':<{width}}{finding.hint}")
     result.raise_for_failures()
     if as_json:
         print_json(result.to_json())

@@ -130,16 +130,19 @@ def plan(recipe: str, as_json: bool, **flags: Any) -> None:
         return
     for build, cost in zip(resolved.builds, api.forecasts(resolved), strict=True):
         echo(build.name)
-        for key, value in (build.to_json() | {"first build": cost and _describe_cost(cost)}).items():
+        rows = build.to_json() | {"first build": cost and _describe_cost(cost)}
+        indent = " " * (max(map(len, rows)) + 4)
+        for key, value in rows.items():
+            label = f"  {key}".ljust(len(indent))
             if key == "lacks" and value:
-                echo(f"  {key:<12}{_format_value(value)} (the official wheel has these)")
+                echo(f"{label}{_format_value(value)} (the official wheel has these)")
             elif text := _format_value(value):
                 echo(
                     textwrap.fill(
                         text,
                         110,
-                        initial_indent=f"  {key:<12}",
-                        subsequent_indent=" " * 14,
+                        initial_indent=label,
+                        subsequent_indent=indent,
                         break_on_hyphens=False,
                         break_long_words=False,
                     )
