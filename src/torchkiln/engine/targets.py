@@ -217,6 +217,10 @@ class PlatformPart(Part):
     def provision(self, task: StageInput) -> None:
         """Write what the build needs into the workspace's `tools`."""
 
+    def device_environment(self, task: StageInput) -> Mapping[str, str]:
+        """Return the variables with which an artifact under test reaches this host's devices."""
+        return {}
+
     def setuptools_environment(self, task: ToolchainInput) -> Mapping[str, str]:
         """Return the variables that differ where setuptools compiles, and not CMake."""
         return {}

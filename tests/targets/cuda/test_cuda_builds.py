@@ -58,3 +58,14 @@ def test_the_archive_has_the_recipes_gpu_code_and_brings_the_runtime(kiln, cache
     assert [path.name.partition("-")[0] for path in (root / "lib").iterdir()] == ["libcudart"]
     assert subprocess.check_output([root / "bin" / "tiny"], env={}, text=True) == "12040"
     assert b"tmpxft" not in (root / "bin" / "tiny").read_bytes()
+
+
+def test_tests_get_the_users_gpus_and_driver_and_no_other_library_of_the_users(kiln, cache, monkeypatch):
+    share_conda_packages(cache)
+    driver = ["libcuda.so.1", "libnvidia-ptxjitcompiler.so.1"]
+    kiln.write(PROJECT | {f"driver/{name}": "" for name in (*driver, "libcublas.so.12")})
+    kiln.write({"seen.sh": 'echo "$CUDA_VISIBLE_DEVICES" $(ls "$LD_LIBRARY_PATH") > seen\n'})
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,3")
+    monkeypatch.setenv("LD_LIBRARY_PATH", f"{kiln.folder}/absent:{kiln.folder}/driver")
+    kiln.apart("build", "tiny.yaml", "--set", "tests=[[sh, seen.sh]]")
+    assert (kiln.folder / "seen").read_text().split() == ["2,3", *driver]

@@ -40,6 +40,11 @@ def test_cuda_and_the_compiler_follow_the_torch(plan):
     assert "clangxx=19" in plan("torch={recipe: linux-cpu-mirror}")["toolchain"]["packages"]
 
 
+@pytest.mark.parametrize("host", ["toolchain=host", "cuda.root=/usr/local/cuda"])
+def test_with_the_hosts_toolkit_it_still_takes_the_torchs_cuda_libraries(plan, host):
+    assert plan(host)["cuda"]["libraries"] == "wheels"
+
+
 def test_the_build_has_the_filelock_that_a_new_cpp_extension_imports(plan):
     new, old = (plan(f"torch.version={one}", "cuda=null") for one in ("2.14.1", "2.13.0"))
     assert ["filelock" in found["toolchain"]["packages"] for found in (new, old)] == [True, False]

@@ -66,9 +66,20 @@ class Trial:
 
     @cached_property
     def env(self) -> dict[str, str]:
+        task = self.task
         # The host cannot start the target's programs by name.
-        runtime = [] if self.task.build.facts.cross else [self.task.workspace.runtime / "bin"]
-        return bare_environment(self.task, self.folder / "venv" / "bin", *runtime)
+        runtime = [] if task.build.facts.cross else [task.workspace.runtime / "bin"]
+        env = bare_environment(task, self.folder / "venv" / "bin", *runtime)
+        for part in task.platform_parts:
+            env |= part.device_environment(task)
+        return env
+
+    def env_with(self, added: Mapping[str, str]) -> dict[str, str]:
+        """Return the trial's variables with `added`. A loader path there goes before the trial's own."""
+        env, name = {**self.env, **added}, self.task.system.loader_path
+        if name in added and name in self.env:
+            env[name] = f"{added[name]}:{self.env[name]}"
+        return env
 
     @cached_property
     def python(self) -> Path:
@@ -149,7 +160,7 @@ class Trial:
         if code := self.task.executor.attempt(
             arguments,
             cwd=cwd or self.folder,
-            env={**self.env, **(env or {})},
+            env=self.env_with(env or {}),
             on_line=tail.append,
             on_data=data.append,
         ):

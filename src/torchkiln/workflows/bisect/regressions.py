@@ -100,7 +100,7 @@ def _install(pipeline: Pipeline) -> dict[str, str]:
         if (pipeline.build.tests_folder / "torch" / "__init__.py").exists():
             # From the top of a PyTorch checkout, `import torch` would find its unbuilt sources.
             env["PYTHONSAFEPATH"] = "1"
-    return {**trial.env, **env, **pipeline.project.test_environment(trial.task), "PATH": ":".join(path)}
+    return trial.env_with({**env, **pipeline.project.test_environment(trial.task), "PATH": ":".join(path)})
 
 
 def _install_tree(pipeline: Pipeline) -> Path | None:

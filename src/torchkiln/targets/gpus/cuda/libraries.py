@@ -16,7 +16,8 @@ _SHARED_FOLDER_FROM = 13
 
 def wheels_obstacle(build: Build) -> str | None:
     """Return why this build cannot take its libraries from NVIDIA's wheels, or None if it can."""
-    if "cuda" in build.host_components:
+    # Only torch names their versions. What is built against it takes the ones that it brings.
+    if "cuda" in build.host_components and build.project.is_torch:
         return "the host's toolkit need not match any of them"
     plain = [kind for kind in build.facts.outputs if not build.targets.outputs[kind].declares_dependencies]
     return f"the output {plain[0]} cannot require a wheel" if plain else None

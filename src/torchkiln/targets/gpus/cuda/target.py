@@ -13,7 +13,7 @@ from torchkiln.engine.environment import flag_word, library_flags
 from torchkiln.engine.targets import Comparison, Gpu
 from torchkiln.plan.condition import within
 from torchkiln.plan.version import release_of
-from torchkiln.targets.gpus.cuda import architectures, host_libraries, libraries, limits
+from torchkiln.targets.gpus.cuda import architectures, devices, host_libraries, libraries, limits
 from torchkiln.targets.gpus.cuda.compatibility import refuse_clashes
 from torchkiln.targets.gpus.cuda.driver import driver_finding
 from torchkiln.targets.gpus.cuda.extensions import extension_environment
@@ -109,6 +109,10 @@ class CudaToolkit(Gpu):
 
     def provision(self, task: StageInput) -> None:
         host_libraries.link_libraries(_libraries_to_link(task), _linked_prefix(task))
+        devices.link_driver(task)
+
+    def device_environment(self, task: StageInput) -> Mapping[str, str]:
+        return devices.device_environment(task)
 
     def host_prefixes(self, task: StageInput) -> Iterable[Path]:
         return [locate(task.build, task.workspace).home] if "cuda" in task.build.host_components else []
