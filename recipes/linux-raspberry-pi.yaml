@@ -11,9 +11,9 @@ package: {manylinux: "2_34"}
 toolchain:
   # The release of the overlay at third_party/protobuf.
   tools: [libprotobuf=3.21.12]
-  packages: [pybind11=2.13, libgfortran5]
-  # NumPy links the first two, and SymPy requires the last.
-  runtime: [libblas, liblapack, gmpy2]
+  packages: [pybind11=2.13]
+  # SymPy requires it.
+  runtime: [gmpy2]
   # Not every mirror of conda-forge has these for Arm.
   substitutes:
     - replaces: llvm-openmp
@@ -30,6 +30,7 @@ toolchain:
       files:
         lib/libopenblas.so.0: usr/lib/aarch64-linux-gnu/openblas-openmp/libopenblasp-r0.3.21.so
         lib/libopenblas.so: usr/lib/aarch64-linux-gnu/openblas-openmp/libopenblasp-r0.3.21.so
+      depends: [libgfortran5]
     - replaces: openblas
       deb: pool/main/o/openblas/libopenblas-openmp-dev_0.3.21+ds-4_arm64.deb
       sha256: 317b270a3ed2aaa486f76a5d4ae70271f9cb1e5d115408655a1843b851eea9f1
@@ -44,13 +45,14 @@ toolchain:
       deb: pool/main/s/sleef/libsleef-dev_3.5.1-3_arm64.deb
       sha256: d8a45cfddae9e98fc3fca664b4719790c2b69778032d93cd3e7429119ece9db5
       files: {include/sleef.h: usr/include/aarch64-linux-gnu/sleef.h}
-    # The rest are only for the verify stage.
+    # The rest are only for running Arm's Python: in the verify stage, and in an extension's build.
     - replaces: numpy
       deb: pool/main/n/numpy/python3-numpy_1.24.2-1+deb12u1_arm64.deb
       sha256: 089b21eeebd9d98a5a0adc53b608c9c889e11038b6b06a3bb6778c481e12f4b7
       files:
         lib/python3.11/site-packages/numpy: usr/lib/python3/dist-packages/numpy
         lib/python3.11/site-packages/numpy-1.24.2.egg-info: usr/lib/python3/dist-packages/numpy-1.24.2.egg-info
+      depends: [libblas, liblapack]
     - replaces: gmpy2
       deb: pool/main/p/python-gmpy2/python3-gmpy2_2.1.2-2+b1_arm64.deb
       sha256: 87eb9ae87247d74afe92bfd41bab44bd7b655f0b9b6f3a72c49cdea8eb80754c

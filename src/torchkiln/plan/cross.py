@@ -40,6 +40,10 @@ def is_cross(file: RecipeFile, recipe: Recipe, platform: Platform, host: frozens
 
 
 def with_substitutes(specs: Iterable[str], substitutes: Sequence[Substitute]) -> tuple[str, ...]:
-    """Replace the specs of each package that has a substitute."""
+    """Replace the specs of each package that has a substitute, and add what the substitute depends on."""
     replaced = {one.replaces: one.spec for one in reversed(substitutes)}
-    return tuple(sorted({replaced.get(package_name(spec), spec) for spec in specs}))
+    wanted = list(specs)
+    for spec in wanted:  # The list grows.
+        needs = (need for one in substitutes if one.replaces == package_name(spec) for need in one.depends)
+        wanted += [need for need in needs if need not in wanted]
+    return tuple(sorted({replaced.get(package_name(spec), spec) for spec in wanted}))

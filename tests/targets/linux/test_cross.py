@@ -65,6 +65,14 @@ def test_an_extension_takes_the_processor_and_the_target_python(kiln):
     assert {"python=3.11", "wheel", "libpng"} <= set(build.environments["target"])
 
 
+def test_a_substitute_brings_its_libraries_to_each_environment_that_has_it(kiln):
+    kiln.write({"r.yaml": "schema: 1\nextends: audio-cpu\ntorch: {recipe: linux-raspberry-pi}\n"})
+    numpy = {"numpy=1.24.2=substituted", "libblas", "liblapack"}
+    [extension], [torch] = (api.plan(name).builds for name in ("r.yaml", "linux-raspberry-pi"))
+    assert numpy <= set(extension.environments["target"]) & set(extension.environments["runtime"])
+    assert not numpy & set(torch.environments["target"])
+
+
 def test_the_plan_is_native_on_every_host_unless_the_recipe_says(kiln):
     kiln.hello(recipe=RECIPE)
     assert kiln("plan", "hello.yaml", "--json").json["builds"][0]["build_platform"] == "linux-aarch64"

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from torchkiln.core.frozen import Frozen
-from torchkiln.plan.recipe.values import Sha256, TreePath, matching
+from torchkiln.plan.recipe.values import OneOrMany, Sha256, TreePath, matching
 
 # The build string of a spec that the solver must take as installed.
 SUBSTITUTED = "substituted"
@@ -33,6 +33,9 @@ class Substitute(Frozen):
     sha256: Sha256 = Field(description="Its hash.")
     files: dict[TreePath, TreePath] = Field(
         description="Each path in the environment, and the file or folder of the package that goes there."
+    )
+    depends: OneOrMany[str] = Field(
+        (), description="The conda-forge packages that its files need. They are installed wherever it is."
     )
 
     @property
