@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from kiln import write_files
 
+from torchkiln import api
 from torchkiln.core.platforms import host_platform
 from torchkiln.core.shipped import PAYLOAD
 from torchkiln.targets.outputs.static.links import Link, read_link
@@ -71,3 +72,11 @@ def test_tch_gets_the_folder_and_no_loader_path(kiln):
 
     (root / "lib" / "libtorch.a").write_bytes((root / "lib" / "libtorch_cpu.a").read_bytes())
     assert "upstream's static libraries" in kiln(*asked, code=2).err
+
+
+@pytest.mark.parametrize(
+    ("outputs", "spared"), [("[libtorch-static]", True), ("[libtorch-static, wheel]", False)]
+)
+def test_the_python_bindings_are_compiled_only_for_an_output_that_holds_them(outputs, spared):
+    [planned] = api.plan("linux-libtorch-static", settings=[f"outputs={outputs}"]).builds
+    assert ("torch_python" in planned.env.get("TORCHKILN_EMPTY_TARGETS", "")) == spared

@@ -2,7 +2,7 @@
 - when: {project: pytorch}
   options: {BUILD_TEST: off}
   source: tools/build_pytorch_libs.py builds the C++ tests unless told not to
-- when: {project: pytorch, output: libtorch, unless: {output: [wheel, conda]}}
+- when: {project: pytorch, output: [libtorch, libtorch-static], unless: {output: [wheel, conda]}}
   env: {TORCHKILN_EMPTY_TARGETS: torch_python;functorch;nnapi_backend}
   source: the Python bindings of torch/CMakeLists.txt and functorch/CMakeLists.txt, none of which is in libtorch
 - when: {project: pytorch, unless: {cuda: ">=0"}}
