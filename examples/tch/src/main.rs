@@ -1,7 +1,8 @@
-//! Trains a small network on XOR, on the best device that this libtorch has.
+//! Trains a small network on XOR, on the best device that this libtorch has. Then saves it as
+//! TorchScript, and loads it again.
 
 use tch::nn::{self, Module, OptimizerConfig};
-use tch::{Device, Reduction, TchError, Tensor};
+use tch::{CModule, Device, Reduction, TchError, Tensor};
 
 fn main() -> Result<(), TchError> {
     let device = if tch::utils::has_mps() {
@@ -14,7 +15,7 @@ fn main() -> Result<(), TchError> {
     let inputs = Tensor::from_slice2(&[[0f32, 0.], [0., 1.], [1., 0.], [1., 1.]]).to(device);
     let targets = Tensor::from_slice2(&[[0f32], [1.], [1.], [0.]]).to(device);
 
-    let weights = nn::VarStore::new(device);
+    let mut weights = nn::VarStore::new(device);
     let model = nn::seq()
         .add(nn::linear(
             weights.root() / "hidden",
@@ -40,5 +41,14 @@ fn main() -> Result<(), TchError> {
 
     println!("{device:?}: the loss fell from {before:.4} to {after:.1e}");
     assert!(after < 1e-3, "the model did not learn");
+
+    // A trace can only hold weights that need no gradient.
+    weights.freeze();
+    let mut forward = |given: &[Tensor]| vec![model.forward(&given[0])];
+    CModule::create_by_tracing("Xor", "forward", &[inputs.zeros_like()], &mut forward)?
+        .save("xor.pt")?;
+    let answers = CModule::load_on_device("xor.pt", device)?.forward_ts(&[&inputs])?;
+    assert!(answers.round().equal(&targets), "the loaded model is wrong");
+    println!("xor.pt gives the right answers");
     Ok(())
 }
