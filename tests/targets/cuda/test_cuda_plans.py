@@ -1,7 +1,6 @@
 """What `plan`, `doctor` and `init` make of CUDA, with no toolkit."""
 
 import os
-import re
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -349,8 +348,10 @@ def test_a_driver_that_is_too_old_is_shown_and_stops_nothing(kiln, monkeypatch):
     kiln.hello("cuda: {version: 13.0, archs: 8.6}", recipe=RECIPE)
     monkeypatch.setenv("PATH", f"{kiln.folder}/bin:{os.environ['PATH']}")
     program(kiln, "bin/nvidia-smi", "exit 9")
-    said = kiln("doctor", "hello.yaml", "--set", "toolchain=null").out
-    assert re.search("ok   driver +nvidia-smi reports none", said)
+    assert (
+        "ok   driver    nvidia-smi reports none"
+        in kiln("doctor", "hello.yaml", "--set", "toolchain=null").out
+    )
     program(kiln, "bin/nvidia-smi", "echo 'CUDA Version: 12.8'")
     assert "warn driver" in kiln("doctor", "hello.yaml", "--set", "toolchain=null").out
     said = kiln("build", "hello.yaml", "--set", "toolchain=null", "--until", "check").err
