@@ -1,7 +1,7 @@
-/* Runs the parallel regions that clang compiles on GCC's OpenMP runtime, which has a static library.
+/* Runs the parallel regions of a PyTorch that clang compiled on GCC's OpenMP runtime, which has a static library.
  *
  * PyTorch divides its loops by itself, so this is all that it needs. Any other construct stays undefined, and
- * fails the link.
+ * fails the link. The entry point has the name that ld's --wrap gives it, so no other code comes here.
  */
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,7 +30,7 @@ static void run(void *data) {
                v[14], v[15]);
 }
 
-void __kmpc_fork_call(void *place, int count, outlined body, ...) {
+void __wrap___kmpc_fork_call(void *place, int count, outlined body, ...) {
   struct region region = {body, {0}};
   va_list variables;
   (void)place;

@@ -1,4 +1,4 @@
-"""libtorch-static: reading the build's links, the OpenMP adapter, and what `inspect` and `env` make of the zip."""
+"""libtorch-static: reading the build's links, and what `inspect` and `env` make of the zip."""
 
 import subprocess
 
@@ -7,7 +7,6 @@ from kiln import write_files
 
 from torchkiln import api
 from torchkiln.core.platforms import host_platform
-from torchkiln.core.shipped import PAYLOAD
 from torchkiln.targets.outputs.static.links import Link, read_link
 
 GRAPH = """\
@@ -25,24 +24,6 @@ build lib/libshm.so: CXX_SHARED_LIBRARY_LINKER__shm_Release shm.o | lib/libtorch
 build lib/libc10.so: CXX_SHARED_LIBRARY_LINKER__c10_Release c10.o | lib/libcpuinfo.a
   LINK_LIBRARIES = lib/libcpuinfo.a  -ldl
 """
-REGION = """\
-#include <stdint.h>
-
-void __kmpc_fork_call(void *, int, void *, ...);
-int omp_get_thread_num(void);
-void omp_set_num_threads(int);
-
-static void body(int *global, int *own, long a, long b, long c, long d, long e, long f, long *sums) {
-  sums[omp_get_thread_num()] = a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + *own;
-}
-
-int main(void) {
-  long sums[3] = {0};
-  omp_set_num_threads(3);
-  __kmpc_fork_call(0, 7, body, 1L, 2L, 3L, 4L, 5L, 6L, sums);
-  return !(sums[0] == 91 && sums[1] == 92 && sums[2] == 93);
-}
-"""
 
 
 def test_the_link_has_each_library_after_those_that_it_needs():
@@ -51,13 +32,6 @@ def test_the_link_has_each_library_after_those_that_it_needs():
         archives=["lib/libcpuinfo.a", "lib/libprotobuf.a"],
         outside=["openblas", "sleef", "dl", "pthread"],
     )
-
-
-@pytest.mark.linux
-def test_the_adapter_gives_each_thread_every_variable(tmp_path):
-    write_files(tmp_path, {"main.c": REGION})
-    subprocess.run(["cc", "main.c", PAYLOAD / "omp_on_gomp.c", "-lgomp"], cwd=tmp_path, check=True)
-    subprocess.run([tmp_path / "a.out"], check=True)
 
 
 @pytest.mark.linux

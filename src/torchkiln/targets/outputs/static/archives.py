@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from torchkiln.artifacts.binary import read_binary
 from torchkiln.core.errors import StageError
 from torchkiln.core.fs import write_text
-from torchkiln.core.shipped import PAYLOAD
+from torchkiln.targets.outputs.static import openmp
 from torchkiln.targets.outputs.static.links import SYSTEM, Link, library_name, read_link
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _SLEEF = "third_party/sleef"
 _SLEEF_OFF = ("BUILD_SHARED_LIBS", "SLEEF_BUILD_TESTS", "SLEEF_BUILD_GNUABI_LIBS", "SLEEF_ENABLE_TLFLOAT")
-_ADAPTER = "omp_on_gomp.c"
 # LLVM's OpenMP runtime has no static form. GCC's serves, through the adapter.
 _OPENMP = ("omp", "iomp5")
 
@@ -34,7 +33,7 @@ def outside_archives(task: PackageInput, link: Link, scratch: Path) -> tuple[lis
         if name in SYSTEM:
             continue
         if name in _OPENMP:
-            archives.append(_adapter(task, scratch))
+            archives.append(_archive(task, openmp.adapter(task.executor, scratch)))
             needs: list[str | None] = ["gomp"]
         else:
             archives.append(_installed(task, name) or _from_source(task, name, scratch))
@@ -76,15 +75,18 @@ def _from_source(task: PackageInput, name: str, scratch: Path) -> Path:
     return folder / "lib" / f"lib{name}.a"
 
 
-def _adapter(task: PackageInput, scratch: Path) -> Path:
-    source = Path(shutil.copy(PAYLOAD / _ADAPTER, scratch))
-    task.executor.run([task.env["CC"], "-O2", "-fPIC", "-c", source.name], cwd=scratch)
-    return _archive(task, source.with_suffix(".o"))
+def with_sealed_openmp(task: PackageInput, archives: Mapping[str, Path], scratch: Path) -> dict[str, Path]:
+    return {
+        name: _archive(task, *openmp.runtime_members(task.executor, path, scratch))
+        if name == openmp.RUNTIME
+        else path
+        for name, path in archives.items()
+    }
 
 
-def _archive(task: PackageInput, member: Path) -> Path:
+def _archive(task: PackageInput, member: Path, *others: Path) -> Path:
     archive = member.with_name(f"lib{member.stem}.a")
-    task.executor.run(["ar", "rcsD", archive, member])
+    task.executor.run(["ar", "rcsD", archive, member, *others])
     return archive
 
 
@@ -95,6 +97,6 @@ def joined(task: PackageInput, link: Link, scratch: Path) -> Path:
     """
     member, inputs = scratch / "torch_cpu.o", scratch / "inputs.txt"
     write_text(inputs, "\n".join(link.whole))
-    command = ["ld", "-r", "--whole-archive", f"@{task.runner.inside(inputs)}"]
+    command = ["ld", "-r", openmp.TO_ADAPTER, "--whole-archive", f"@{task.runner.inside(inputs)}"]
     task.executor.run([*command, "-o", member], cwd=task.build_dir)
     return _archive(task, member)

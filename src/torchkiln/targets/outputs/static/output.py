@@ -59,7 +59,12 @@ class StaticLibtorch(Output):
     def write(self, task: PackageInput, products: Products) -> list[Path]:
         from torchkiln.artifacts.archives import tree_entries
         from torchkiln.engine.package.licences import write_licences
-        from torchkiln.targets.outputs.static.archives import joined, link_of, outside_archives
+        from torchkiln.targets.outputs.static.archives import (
+            joined,
+            link_of,
+            outside_archives,
+            with_sealed_openmp,
+        )
 
         scratch, link = fresh_dir(task.workspace.staging / self.name), link_of(task)
         outside, system = outside_archives(task, link, scratch)
@@ -72,6 +77,7 @@ class StaticLibtorch(Output):
         for prefix in (task.library_prefix, task.workspace.runtime):
             theirs = {name: path for name, path in archives.items() if path.is_relative_to(prefix.resolve())}
             write_licences(theirs, prefix, extra / "share" / "licenses" / "static")
+        archives = with_sealed_openmp(task, archives, scratch)
         entries = {
             name: path
             for name, path in libtorch_entries(task, products.unrepaired_wheel(f"{self.name}-wheel")).items()
