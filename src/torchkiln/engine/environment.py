@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,14 @@ def bare_environment(task: StageInput, *folders: Path) -> dict[str, str]:
         "PYTHONNOUSERSITE": "1",
         "PYTHONUNBUFFERED": "1",
     }
+
+
+def overlaid(env: Mapping[str, str], added: Mapping[str, str], loader_path: str) -> dict[str, str]:
+    """Return `env` with the variables of `added`. A loader path there goes before the one in `env`."""
+    both = {**env, **added}
+    if loader_path in added and env.get(loader_path):
+        both[loader_path] = ":".join(filter(None, (added[loader_path], env[loader_path])))
+    return both
 
 
 def build_environment(task: ToolchainInput) -> dict[str, str]:

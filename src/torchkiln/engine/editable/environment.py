@@ -12,7 +12,7 @@ from torchkiln.core.shipped import PAYLOAD
 from torchkiln.engine.compile.launcher import write_script
 from torchkiln.engine.editable.install import prefix_folder, site_folder
 from torchkiln.engine.editable.sources import DATABASE, DEBUGGERS, debugger_script
-from torchkiln.engine.environment import bare_environment
+from torchkiln.engine.environment import bare_environment, overlaid
 
 if TYPE_CHECKING:
     from torchkiln.engine.stage_inputs import PackageInput
@@ -26,15 +26,11 @@ def command_environment(task: PackageInput) -> dict[str, str]:
         env = dict(os.environ)
     else:
         env = bare_environment(task) | {"TERM": os.environ.get("TERM", "dumb")}
+    env = overlaid(env, task.project.test_environment(task), task.system.loader_path)
 
     def prepend(name: str, *folders: str) -> None:
         env[name] = ":".join(filter(None, (*folders, env.get(name))))
 
-    for name, value in task.project.test_environment(task).items():
-        if name == task.system.loader_path:
-            prepend(name, value)
-        else:
-            env[name] = value
     prepend("PATH", *map(inside, (prefix_folder(task) / "bin", user_base / "bin", workspace.runtime / "bin")))
     if task.build.facts.python:
         write_text(scripts / "startup" / "sitecustomize.py", (PAYLOAD / "editable_startup.py").read_text())

@@ -20,7 +20,7 @@ from torchkiln.core.platforms import host_platform
 from torchkiln.core.shipped import PAYLOAD, code_digest
 from torchkiln.core.text import redact
 from torchkiln.engine.emulator import emulate_programs, emulated_processor, emulator, native
-from torchkiln.engine.environment import bare_environment
+from torchkiln.engine.environment import bare_environment, overlaid
 from torchkiln.engine.executor import Arguments
 from torchkiln.engine.stage_inputs import Artifact, VerifyInput
 from torchkiln.engine.verify.requirements import MISSING_PACKAGE, check_requirements
@@ -75,11 +75,7 @@ class Trial:
         return env
 
     def env_with(self, added: Mapping[str, str]) -> dict[str, str]:
-        """Return the trial's variables with `added`. A loader path there goes before the trial's own."""
-        env, name = {**self.env, **added}, self.task.system.loader_path
-        if name in added and name in self.env:
-            env[name] = f"{added[name]}:{self.env[name]}"
-        return env
+        return overlaid(self.env, added, self.task.system.loader_path)
 
     @cached_property
     def python(self) -> Path:
