@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tarfile
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 import platformdirs
 
 from torchkiln.cli.main import run
+from torchkiln.core.tar import tarfile
 
 ROOT = Path(__file__).parents[1]
 DOWNLOADS = platformdirs.user_cache_path("torchkiln-tests")

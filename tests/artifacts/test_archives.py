@@ -140,3 +140,11 @@ def test_a_member_can_be_read_back_while_the_zip_is_written(tmp_path):
             assert archive.read("a") == b"a" * 9
     with zipfile.ZipFile(tmp_path / "a.zip") as archive:
         assert [archive.read(name) for name in archive.namelist()] == [b"a" * 9, b"b" * 9, b"c" * 9]
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="every such Python has the filters")
+def test_a_tar_unpacks_on_a_python_whose_tarfile_has_no_filters(tmp_path, monkeypatch):
+    (tmp_path / "a").write_text("kept")
+    write_tar_gz(tmp_path / "a.tar.gz", {"top/a": tmp_path / "a"})
+    monkeypatch.setattr(tarfile.TarFile, "extractall", lambda self, path: None)
+    assert (archives.unpack(tmp_path / "a.tar.gz", tmp_path / "out") / "top" / "a").read_text() == "kept"

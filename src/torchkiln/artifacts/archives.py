@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 import shutil
-import tarfile
 import tempfile
 import time
 import zipfile
@@ -21,6 +20,7 @@ from torchkiln.artifacts.unpack_limits import check_zip
 from torchkiln.artifacts.zip_data import compressed_data
 from torchkiln.core.fs import EPOCH, atomic_write, files_under
 from torchkiln.core.limits import host_limits
+from torchkiln.core.tar import tarfile
 
 _CHUNK = 1 << 20
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import shutil
-import tarfile
 import tempfile
 import zipfile
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from torchkiln.artifacts.archives import add_to_tar, tree_entries, zip_entry
 from torchkiln.artifacts.inspection import members
 from torchkiln.core.errors import InputError
 from torchkiln.core.fs import atomic_write, sha256_file, write_text
+from torchkiln.core.tar import tarfile
 
 # conda's prefix placeholder. Installers replace it with the environment's path, in the files that paths.json marks.
 PLACEHOLDER = "/opt/anaconda1anaconda2anaconda3"

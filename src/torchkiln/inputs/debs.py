@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import io
-import tarfile
 from pathlib import Path, PurePosixPath
 
 from torchkiln.core import shipped
 from torchkiln.core.cache import Cache
 from torchkiln.core.errors import StageError
 from torchkiln.core.frozen import Frozen
+from torchkiln.core.tar import tarfile
 from torchkiln.core.yaml_loader import read_yaml
 from torchkiln.inputs.sources.debian import mirrors
 from torchkiln.inputs.sources.download import download

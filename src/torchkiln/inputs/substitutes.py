@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
-import tarfile
 import tempfile
 from pathlib import Path
 
 from torchkiln.core.errors import InputError
 from torchkiln.core.fs import remove, write_state
+from torchkiln.core.tar import tarfile
 from torchkiln.inputs import debs
 from torchkiln.plan.recipe.substitutes import Substitute
 

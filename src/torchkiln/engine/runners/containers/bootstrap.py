@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import io
-import tarfile
 from pathlib import Path
 
 from torchkiln.core.cache import Cache
 from torchkiln.core.errors import StageError
+from torchkiln.core.tar import tarfile
 from torchkiln.inputs import debs
 from torchkiln.inputs.sources.download import FetchError
 
