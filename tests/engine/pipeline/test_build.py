@@ -144,7 +144,7 @@ def test_a_compile_error_is_shown_with_its_context_and_log(kiln):
 
 
 def test_nothing_is_delivered_when_a_test_fails(kiln):
-    kiln.hello("tests: [[python, check.py]]")
+    kiln.hello("tests: [[python3, check.py]]")
     kiln.write({"check.py": "raise SystemExit('wrong greeting')\n"})
     result = kiln("build", "hello.yaml", code=4)
     assert "hello.yaml:6" in result.err
