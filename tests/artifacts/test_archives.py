@@ -19,6 +19,7 @@ from torchkiln.artifacts.archives import add_to_zip, write_tar_gz, write_zip, zi
 from torchkiln.artifacts.compressed_members import CompressedMembers
 from torchkiln.artifacts.conda_package import write_package
 from torchkiln.artifacts.deflate import gzip_writer
+from torchkiln.artifacts.inspection.members import ARCHIVE_ERRORS
 from torchkiln.core.limits import Limits
 
 
@@ -148,3 +149,13 @@ def test_a_tar_unpacks_on_a_python_whose_tarfile_has_no_filters(tmp_path, monkey
     write_tar_gz(tmp_path / "a.tar.gz", {"top/a": tmp_path / "a"})
     monkeypatch.setattr(tarfile.TarFile, "extractall", lambda self, path: None)
     assert (archives.unpack(tmp_path / "a.tar.gz", tmp_path / "out") / "top" / "a").read_text() == "kept"
+
+
+@pytest.mark.parametrize("name", ["../outside", None])
+def test_a_tar_that_cannot_be_unpacked_raises_what_callers_catch(tmp_path, name):
+    archive = tmp_path / "a.tar.gz"
+    archive.write_text("not a tar")
+    if name:
+        write_tar_gz(archive, {name: ROOT / "README.md"})
+    with pytest.raises(ARCHIVE_ERRORS):
+        archives.unpack(archive, tmp_path / "out")

@@ -21,11 +21,14 @@ import zstandard
 from torchkiln.artifacts.unpack_limits import check_zip
 from torchkiln.artifacts.zip_data import InflatedStream
 from torchkiln.core.errors import InputError
+from torchkiln.core.tar import tarfile as extracting
 
 EXPECTED = "Give a torch or torchvision wheel, a libtorch zip or folder, a conda package or an install tree."
 ARCHIVE_ERRORS = (
     zipfile.BadZipFile,
     tarfile.TarError,
+    # What `archives.unpack` raises. Before Python 3.14 it is another class.
+    extracting.TarError,
     zstandard.ZstdError,
     zlib.error,
     lzma.LZMAError,
